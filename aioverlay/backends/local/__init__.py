@@ -1,0 +1,1 @@
+"""Ears, language model and voice on this machine."""

@@ -1,0 +1,1 @@
+"""The conversation and its vocabulary. Nothing here touches a device, the network or a model."""

@@ -1,0 +1,90 @@
+"""The ports of a Conversation."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from aioverlay.core.page import Page
+from aioverlay.core.persona import Instruction
+from aioverlay.core.reports import Report
+from aioverlay.core.sound import Audio, Frame
+from aioverlay.core.tools import Tool, ToolResult
+from aioverlay.core.transcript import Transcript, Turn
+
+
+class AudioCapturer(Protocol):
+    def capture(self) -> AsyncGenerator[Audio]:
+        """The microphone's sound as it comes, at any one rate. The first piece means that it is open."""
+
+
+class AudioPlayer(Protocol):
+    """Whoever makes a player opens and closes it."""
+
+    def play(self, audio: Audio) -> None:
+        """Queue sound, and return at once."""
+
+    def pause(self) -> None:
+        """Fall silent and keep the queue, and whatever is added to it, until `resume`."""
+
+    def resume(self) -> None: ...
+
+    def discard(self) -> float:
+        """Empty the queue. Returns the seconds of sound that were never played."""
+
+    async def drain(self) -> None:
+        """Wait until all that is queued has been played."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that an ApiSession is given."""
+
+    instruction: Instruction
+    page: Page | None
+    transcript: Transcript  # the Conversation's own, so it grows; sessions only read it
+    report: Callable[[Report], None]  # call on the event loop, and never from within one of the session's methods
+    tools: Sequence[Tool]
+    run_tool: Callable[[str, dict[str, Any]], Awaitable[ToolResult]]
+    speak: bool = False  # whether there is a player
+    live: bool = False  # whether `hear` will be called
+    voice: str | None = None
+    schema: dict[str, Any] | None = None  # each reply is JSON that fits it, or fails
+
+
+class ApiSession(Protocol):
+    """A model that has been told about one page. It is given one turn at a time, and answers through reports."""
+
+    async def open(self) -> None:
+        """Get ready for the first turn, or raise AioverlayError."""
+
+    def hear(self, frame: Frame) -> None:
+        """The next frame of live sound, from half a second before a voice began until TurnEnded or Ignored."""
+
+    def send_speech(self, frames: Sequence[Frame]) -> None:
+        """One whole spoken turn, whatever pauses it has."""
+
+    def send_text(self, text: str) -> None: ...
+
+    def end_reply(self, turn: Turn) -> None:
+        """The reply is over, whole or cut, and `turn` is what the user got. Report no more of it."""
+
+    def drop_speech(self) -> None:
+        """Forget the live sound heard since the last turn, and report nothing about it."""
+
+    def describe(self) -> str:
+        """Exactly what the model is given."""
+
+    async def close(self) -> None:
+        """Leave no task or socket. Safe at any time, also after a failed or cancelled `open`."""
+
+
+class Backend(Protocol):
+    name: str
+    model: str
+    remote: bool  # whether what it is given may leave this process for a server
+    context_chars: int  # how much of a page, and of the conversation, a persona may place in the instruction
+
+    def session(self, context: Context) -> ApiSession: ...
+
+    def voice_detector(self) -> Callable[[Audio], list[Frame]]:
+        """A fresh detector for one stream of sound."""

@@ -1,0 +1,63 @@
+"""Who answers: a template, and the values that turn it into the model's instruction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from aioverlay.core.page import Page
+from aioverlay.core.template import TemplateError, render
+from aioverlay.core.text import one_line
+from aioverlay.core.transcript import Transcript
+
+DEFAULT_BUNDLE = Path(__file__).parent / "default_persona"
+MAX_PAGES_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """A rendered persona. A backend hands the model the page and the conversation itself, unless they are in here."""
+
+    text: str
+    has_page: bool = False
+    has_conversation: bool = False
+    unknown: tuple[str, ...] = ()  # variables that stayed as typed
+
+
+@dataclass(frozen=True)
+class Persona:
+    template: str
+    source: str = "the persona"  # where the template came from, for messages
+    id: str = "generic"
+    name: str = ""
+    nicknames: tuple[str, ...] = ()
+    description: str = ""
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def default(cls) -> "Persona":
+        return cls((DEFAULT_BUNDLE / "instruction.tmpl").read_text("utf-8"))
+
+    def instruction(self, page: Page | None, transcript: Transcript, limit: int) -> Instruction:
+        """`limit` caps the characters of the page, and of the conversation."""
+        page = page or Page(loaded=False)
+        earlier = [visit for visit in dict.fromkeys(transcript.visits) if visit != page.visit][-MAX_PAGES_LISTED:]
+        built_ins: dict[str, str | bool] = {
+            "title": page.title,
+            "url": one_line(page.url, 300),
+            "isLoaded": page.loaded,
+            "pageContent": page.content(limit),
+            "hasPageContext": bool(page.text),
+            "pageHistory": "\n".join(f"- {visit.title} ({one_line(visit.url, 300)})" for visit in earlier),
+            "hasPageHistory": bool(earlier),
+            "conversation": transcript.as_text(limit),
+            "hasTranscript": bool(transcript.turns),
+            "persona": self.description,
+            "usePersona": self.id != "generic",
+            "nameList": ", ".join(self.nicknames) or self.name,
+        }
+        try:
+            rendered = render(self.template, {**built_ins, **self.variables})
+        except TemplateError as error:
+            raise TemplateError(f"{self.source}: {error}") from None
+        placed = rendered.used - set(self.variables)
+        return Instruction(rendered.text, "pageContent" in placed, "conversation" in placed, rendered.unknown)

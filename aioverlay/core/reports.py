@@ -1,0 +1,67 @@
+"""What an ApiSession tells its Conversation.
+
+Live speech:         [Interrupted] TurnEnded Heard (Said | Spoke)* Finished,  or  Ignored
+A recording:         Heard (Said | Spoke)* Finished,  or  Ignored
+A typed turn:        (Said | Spoke)* Finished
+
+`Spoke` may overtake `Heard`, `Failed` may stand for `Finished`, and the passed-on events may come at any time.
+"""
+
+from dataclasses import dataclass
+
+from aioverlay.core.errors import AioverlayError
+from aioverlay.core.events import Activity, Notice, Usage
+from aioverlay.core.sound import Audio
+
+
+@dataclass(frozen=True)
+class Interrupted:
+    """The sound being heard is the user speaking, so the reply that it paused is over."""
+
+
+@dataclass(frozen=True)
+class Ignored:
+    """The sound was no turn: noise, or our own voice. A reply that it paused goes on."""
+
+    echo: bool = False
+
+
+@dataclass(frozen=True)
+class TurnEnded:
+    """The user has finished speaking and a reply is owed. No frames come until they speak again."""
+
+
+@dataclass(frozen=True)
+class Heard:
+    text: str
+
+
+@dataclass(frozen=True)
+class Said:
+    """The next piece of the reply's text."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Spoke:
+    """The next piece of the reply's sound. `upto` is how many characters of the text it completes, if known."""
+
+    audio: Audio
+    upto: int | None = None
+
+
+@dataclass(frozen=True)
+class Finished:
+    """All of the reply has been reported."""
+
+
+@dataclass(frozen=True)
+class Failed:
+    """The reply in progress, if any, ends as cut. A fatal failure stops the conversation too."""
+
+    error: AioverlayError
+    fatal: bool = False
+
+
+Report = Interrupted | Ignored | TurnEnded | Heard | Said | Spoke | Finished | Failed | Activity | Usage | Notice

@@ -1,0 +1,40 @@
+"""What was said, and on which pages."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from aioverlay.core.page import Visit
+
+CUT_MARK = "[cut off]"
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["user", "assistant"]
+    text: str
+    interrupted: bool = False
+    page: Visit | None = None
+
+    @property
+    def marked_text(self) -> str:
+        return f"{self.text} {CUT_MARK}".lstrip() if self.interrupted else self.text
+
+
+@dataclass
+class Transcript:
+    turns: list[Turn] = field(default_factory=list)
+    visits: list[Visit] = field(default_factory=list)
+
+    def visit(self, page: Visit) -> None:
+        if self.visits[-1:] != [page]:
+            self.visits.append(page)
+
+    def latest(self, limit: int) -> list[Turn]:
+        """The last whole turns that fit in `limit` characters."""
+        start = len(self.turns)
+        while start and (limit := limit - len(self.turns[start - 1].text)) >= 0:
+            start -= 1
+        return self.turns[start:]
+
+    def as_text(self, limit: int) -> str:
+        return "\n".join(f"{turn.role.title()}: {turn.marked_text}" for turn in self.latest(limit))

@@ -1,0 +1,1 @@
+"""One thin module for each model, and the store that holds them."""

@@ -1,0 +1,1 @@
+"""Turns published weights into quantised onnxruntime graphs, without torch."""

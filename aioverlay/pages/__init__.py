@@ -1,0 +1,1 @@
+"""Where pages come from, and what the model may do with them."""

@@ -1,0 +1,1 @@
+"""Follows a running Chrome over the DevTools protocol."""
