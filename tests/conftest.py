@@ -1,0 +1,24 @@
+import os
+
+import platformdirs
+import pytest
+from hypothesis import settings
+
+import aioverlay  # noqa: F401  (turns telemetry off before any test imports onnxruntime)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+MODELS = os.environ.get("AIOVERLAY_MODELS_DIR") or str(platformdirs.user_cache_path("aioverlay") / "models")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path_factory):
+    """Each test has its own settings and history, and no key. All share the user's downloaded models."""
+    for name in list(os.environ):
+        if name.startswith("AIOVERLAY_") or name in ("GOOGLE_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY"):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    for kind in ("CONFIG", "DATA", "CACHE"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    monkeypatch.setenv("AIOVERLAY_MODELS_DIR", MODELS)
