@@ -1,0 +1,36 @@
+"""Which addresses are private: this machine, its network, and all else that the internet cannot reach."""
+
+import asyncio
+import ipaddress
+import socket
+
+from aioverlay.core.errors import InputError
+
+_CARRIES_IPV4 = [ipaddress.ip_network(prefix) for prefix in ("::/96", "::ffff:0:0/96", "64:ff9b::/96")]
+
+
+def is_public(address: str) -> bool:
+    ip = ipaddress.ip_address(address)
+    if ip.version == 6 and any(ip in network for network in _CARRIES_IPV4):
+        ip = ipaddress.IPv4Address(ip.packed[-4:])
+    elif ip.version == 6 and ip.is_site_local:
+        return False
+    elif ip.version == 6 and ip.sixtofour:
+        ip = ip.sixtofour
+    return ip.is_global and not ip.is_multicast
+
+
+async def resolve(host: str) -> list[str]:
+    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(entry[4][0]) for entry in found))
+
+
+async def public_addresses(host: str) -> list[str]:
+    """The host's addresses, refused if any is private."""
+    try:
+        addresses = await resolve(host)
+    except (OSError, UnicodeError):
+        raise InputError(f"Cannot find {host}. Check the address and the network.") from None
+    if not all(map(is_public, addresses)):
+        raise InputError(f"{host} is a private address, and a page may not lead there. Give it yourself to open it.")
+    return addresses
