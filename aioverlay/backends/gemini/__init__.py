@@ -1,1 +1,5 @@
 """Gemini Live."""
+
+from aioverlay.backends.gemini.backend import GeminiBackend
+
+__all__ = ["GeminiBackend"]

@@ -1,0 +1,41 @@
+"""The Backend: the settings that all of a conversation's sessions share."""
+
+from collections.abc import Callable
+
+from aioverlay.backends.gemini.briefing import PAGE_CHARS, Model
+from aioverlay.backends.gemini.service import Service, Timing
+from aioverlay.backends.gemini.session import GeminiSession
+from aioverlay.core.interfaces import ApiSession, Context
+from aioverlay.core.sound import Audio, Frame
+
+DEFAULT_MODEL = "gemini-3.8-live"
+
+
+class GeminiBackend:
+    """Raises InputError for a key or an endpoint that cannot be used. Only an `endpoint` can do without a key."""
+
+    name = "gemini"
+    remote = True
+    context_chars = PAGE_CHARS
+
+    def __init__(
+        self,
+        api_key: str | None,
+        *,
+        model: str | None = None,
+        endpoint: str | None = None,
+        temperature: float | None = None,
+        top_k: int | None = None,
+        timing: Timing | None = None,
+    ) -> None:
+        self.model = (model or DEFAULT_MODEL).removeprefix("models/")
+        self._model = Model(self.model, temperature, top_k)
+        self._service = Service(api_key, endpoint, self.model, timing or Timing())
+
+    def session(self, context: Context) -> ApiSession:
+        return GeminiSession(context, self._service, self._model)
+
+    def voice_detector(self) -> Callable[[Audio], list[Frame]]:
+        from aioverlay.engines.vad import VoiceDetector
+
+        return VoiceDetector()

@@ -1,0 +1,66 @@
+"""The user's sound on its way to the service."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from aioverlay.backends.gemini import codec
+from aioverlay.core.sound import FRAME_SAMPLES, Frame
+
+FRAMES_PER_MESSAGE = 3  # the service wants 100 ms at most
+MAX_PAUSE_FRAMES = 10  # its detector ends a turn at about 25
+LONG_FRAMES = 15  # more voice than a cough has
+SILENCE = [Frame(bytes(2 * FRAME_SAMPLES), voiced=False)] * 48  # `audioStreamEnd` alone does not end a turn
+
+
+@dataclass
+class Utterance:
+    """Live sound that the service has not yet made a turn of. It is kept, so that a new connection can hear it."""
+
+    frames: list[Frame] = field(default_factory=list)
+    voiced: int = 0
+    voice_at: float = field(default_factory=time.monotonic)
+    sent: int = 0  # to how many connections
+    words: str = ""
+    noticed: bool = False  # the service's detector has fired
+    active: bool = False  # and has not yet heard the end
+    ignored: bool = False  # we gave up waiting, though the service may yet answer it
+
+    def add(self, frame: Frame) -> None:
+        self.frames.append(frame)
+        if frame.voiced:
+            self.voiced += 1
+            self.voice_at = time.monotonic()
+
+    def start_over(self) -> None:
+        self.sent += 1
+        self.words, self.noticed, self.active, self.voice_at = "", False, False, time.monotonic()
+
+    @property
+    def long(self) -> bool:
+        return self.voiced >= LONG_FRAMES
+
+
+def stream(frames: Sequence[Frame]) -> Iterator[bytes]:
+    for start in range(0, len(frames), FRAMES_PER_MESSAGE):
+        yield codec.sound(b"".join(frame.pcm for frame in frames[start : start + FRAMES_PER_MESSAGE]))
+
+
+def whole_turn(frames: Sequence[Frame], *, detected: bool) -> Iterator[bytes]:
+    """A recording as one turn. If turns are `detected` by the service, it must find no pause but the last."""
+    if detected:
+        yield from stream(_without_long_pauses(frames) + SILENCE)
+        yield codec.STREAM_END
+    else:
+        yield codec.ACTIVITY_START
+        yield from stream(frames)
+        yield codec.ACTIVITY_END
+
+
+def _without_long_pauses(frames: Sequence[Frame]) -> list[Frame]:
+    kept, half = [], MAX_PAUSE_FRAMES // 2
+    for voiced, group in groupby(frames, lambda frame: frame.voiced):
+        run = list(group)
+        kept += run if voiced or len(run) <= MAX_PAUSE_FRAMES else run[:half] + run[-half:]
+    return kept
