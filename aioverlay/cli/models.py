@@ -1,0 +1,52 @@
+"""`aioverlay models`."""
+
+from typing import Annotated
+
+import typer
+
+from aioverlay.core.errors import InputError
+
+app = typer.Typer(help="List, fetch or remove the on-device models.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command("list", epilog="Example: aioverlay models list")
+def list_models() -> None:
+    """Show each model, its job and its size."""
+    from aioverlay.engines import store
+
+    rows = store.listing()
+    width = max(len(row.name) for row in rows)
+    for row in rows:
+        state = "installed" if row.installed else "to download"
+        print(f"{row.name:{width}}  {row.role:25}  {row.size_bytes / 1e6:5.0f} MB {state}")
+
+
+@app.command(epilog="Example: aioverlay models pull small")
+def pull(
+    names: Annotated[list[str] | None, typer.Argument(help="Models or Piper voices. None: all the defaults.")] = None,
+) -> None:
+    """Fetch models now, or check and repair them."""
+    from aioverlay.engines import catalog, store
+
+    models = [catalog.find(name) for name in names] if names else list(catalog.DEFAULTS)
+    if missing := [
+        model for model in models if not (store.is_installed(model) and store.is_intact(model, thorough=True))
+    ]:
+        from aioverlay.engines import fetch
+        from aioverlay.engines.progress import ShownProgress
+
+        with ShownProgress() as progress:
+            fetch.pull(missing, progress)
+    for model in models:
+        print(f"{model.name} is ready.")
+
+
+@app.command(epilog="Example: aioverlay models remove en_US-john-medium")
+def remove(names: Annotated[list[str], typer.Argument(help="As `models list` names them.")]) -> None:
+    """Delete models from the disk."""
+    from aioverlay.engines import catalog, store
+
+    for name in names:
+        if not (store.remove(name) or store.remove(catalog.find(name).name)):
+            raise InputError(f"{name} is not installed. See `aioverlay models list`.")
+        print(f"Removed {name}.")

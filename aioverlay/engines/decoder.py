@@ -1,0 +1,115 @@
+"""Runs a decoder graph: reuses the longest known prefix, and checks guessed tokens several at a time."""
+
+import math
+import mmap
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from onnxruntime import OrtValue
+
+from aioverlay.engines.runtime import open_graph, run_options
+
+Logits = NDArray[np.float32]
+CHUNK = 96  # tokens in one run; a cancelled prefill keeps the chunks that it finished
+FIRST_ROOM = 1024
+
+
+class Decoder:
+    """`ids` are the tokens whose keys and values are in `cache`. Use it from one thread."""
+
+    def __init__(self, path: Path) -> None:
+        self._graph = open_graph(path)
+        self.binding = self._graph.io_binding()
+        inputs = [value for value in self._graph.get_inputs() if value.name.startswith("cache_")]
+        self._names = [value.name for value in inputs]
+        _, heads, _, head = inputs[0].shape
+        self.ids: list[int] = []
+        self.cache = np.zeros((len(inputs), 1, heads, 0, head), np.float32)
+        self._logits = np.zeros((0, 0), np.float32)  # of the last run
+
+    def known(self, ids: Sequence[int]) -> int:
+        pairs = enumerate(zip(ids, self.ids, strict=False))
+        return next((index for index, (a, b) in pairs if a != b), min(len(ids), len(self.ids)))
+
+    def restore(self, ids: Sequence[int], cache: NDArray[np.floating]) -> None:
+        self._truncate(0)
+        self._make_room(len(ids))
+        self.cache[:, :, :, : len(ids)] = cache
+        self.ids = list(ids)
+
+    def prefill(self, ids: Sequence[int]) -> None:
+        if self.known(ids) < len(ids):
+            self.feed(ids)
+
+    def feed(self, ids: Sequence[int], keep: int = 1) -> Logits:
+        """The logits that follow each of the last `keep` of `ids`."""
+        if ids == self.ids and keep <= len(self._logits):
+            return self._logits[-keep:].copy()
+        self._truncate(min(self.known(ids), len(ids) - keep))
+        self._make_room(len(ids))
+        while len(ids) - len(self.ids) > CHUNK + keep:
+            self._step(ids[len(self.ids) : len(self.ids) + CHUNK], 1)
+        return self._step(ids[len(self.ids) :], keep)
+
+    def steps(
+        self, prompt: Sequence[int], choose: Callable[[Logits], int | None], guess: Callable[[list[int]], list[int]]
+    ) -> Iterator[list[int]]:
+        """The tokens of each run, until `choose` gives None. Guesses change the speed, never the result."""
+        ids = list(prompt)
+        while True:
+            guessed, start = guess(ids), len(ids)
+            for logits, expected in zip(self.feed(ids + guessed, len(guessed) + 1), [*guessed, None], strict=True):
+                if (token := choose(logits)) is None:
+                    yield ids[start:]
+                    return
+                ids.append(token)
+                if token != expected:
+                    break
+            yield ids[start:]
+
+    def _step(self, new: Sequence[int], keep: int) -> Logits:
+        total = len(self.ids) + len(new)
+        self.binding.bind_cpu_input("ids", np.array([new], np.int64))
+        self.binding.bind_cpu_input("last", np.array([total - 1], np.int32))
+        self.binding.bind_cpu_input("total", np.array(total, np.int32))
+        self.binding.bind_cpu_input("keep", np.array([keep], np.int64))
+        self.binding.bind_output("logits")
+        self._graph.run_with_iobinding(self.binding, run_options())
+        self.ids += new
+        self._logits = np.array(self.binding.get_outputs_as_ortvaluevector()[len(self._names)].numpy()[0])
+        return self._logits.copy()
+
+    def _truncate(self, length: int) -> None:
+        del self.ids[length:]
+        self._logits = self._logits[:0]
+
+    def _make_room(self, tokens: int) -> None:
+        *outer, room, head = self.cache.shape
+        if tokens <= room:
+            return
+        shape = (*outer, max(FIRST_ROOM, 1 << (tokens - 1).bit_length()), head)
+        pages = mmap.mmap(-1, 4 * math.prod(shape))  # numpy's own huge pages would make the unused part resident
+        grown = np.frombuffer(pages, np.float32).reshape(shape)
+        grown[:, :, :, : len(self.ids)] = self.cache[:, :, :, : len(self.ids)]
+        self.cache = grown
+        for name, buffer in zip(self._names, grown, strict=True):
+            value = OrtValue.ortvalue_from_numpy(buffer)
+            self.binding.bind_ortvalue_input(name, value)
+            self.binding.bind_ortvalue_output(f"{name}_out", value)
+
+
+def continuation(ids: Sequence[int], source: Sequence[int], count: int, longest: int = 3) -> list[int]:
+    """What follows the latest place in `source` that ends as `ids` does, taking the longest match first."""
+    for size in range(min(longest, len(ids)), 0, -1):
+        tail = ids[-size:]
+        for end in range(len(source) - 1, size - 1, -1):
+            if source[end - 1] == tail[-1] and source[end - size : end] == tail:
+                return list(source[end : end + count])
+    return []
+
+
+def softmax(logits: Logits) -> Logits:
+    weights = np.exp(logits - logits.max())
+    return np.asarray(weights / weights.sum())

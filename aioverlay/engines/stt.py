@@ -1,0 +1,100 @@
+"""Speech to text, by Whisper on a window little longer than the speech."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from aioverlay.core.sound import SPEECH_RATE
+from aioverlay.engines import runtime
+from aioverlay.engines.decoder import Decoder, Logits, continuation, softmax
+
+MAX_SECONDS = 30
+MIN_WINDOW = 8.0  # on less, or without some silence after the speech, Whisper repeats itself
+TRAILING_SILENCE = 2.0
+_FFT, _HOP, _MELS = 400, 160, 80
+_PER_SECOND = 50  # positions of the encoder, and timestamp tokens
+
+
+@dataclass(frozen=True)
+class Transcription:
+    text: str
+    confidence: float  # the mean log probability of its tokens
+    no_speech: float  # Whisper's own probability that nothing was said
+
+
+class Whisper:
+    def __init__(self, folder: Path) -> None:
+        self._encoder = runtime.open_graph(folder / "encoder.onnx")
+        self._decoder = Decoder(folder / "decoder.onnx")
+        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+        self._suppressed = np.array(json.loads((folder / "generation_config.json").read_bytes())["suppress_tokens"])
+        self._filters = _mel_filters()
+        self._end, self._no_speech, self._previous = map(self._id, ("endoftext", "nocaptions", "startofprev"))
+        self._first_time = self._id("notimestamps") + 1
+        self._start = [*map(self._id, ("startoftranscript", "en", "transcribe")), self._first_time]
+
+    async def transcribe(self, pcm: bytes, *, like: str = "", terms: str = "", window: float = 0) -> Transcription:
+        """At most `MAX_SECONDS` of speech. `like` is a guess at the text, to save time; `terms` are words to expect."""
+        return await runtime.run(self._transcribe, pcm, like, terms, window)
+
+    def _transcribe(self, pcm: bytes, like: str, terms: str, window: float) -> Transcription:
+        samples = np.frombuffer(pcm, np.int16) / np.float32(32768)
+        seconds = len(samples) / SPEECH_RATE
+        mel = self._mel(samples, min(MAX_SECONDS, max(window, MIN_WINDOW, seconds + TRAILING_SILENCE)))
+        for output, value in zip(self._encoder.get_outputs(), runtime.infer(self._encoder, mel=mel), strict=True):
+            self._decoder.binding.bind_cpu_input(output.name, value)
+        self._decoder.ids.clear()  # they were read against other sound
+        context = [self._previous, *self._encode(terms)[:100]] if terms else []
+        no_speech = float(softmax(self._decoder.feed([*context, self._start[0]])[0])[self._no_speech])
+        prompt, likely = context + self._start, [self._first_time, *self._encode(like)] if like else []
+        last_time = self._first_time + int((seconds - 1.5) * _PER_SECOND)
+        tokens: list[int] = []
+        scores: list[float] = []
+
+        def choose(logits: Logits) -> int | None:
+            logits[self._suppressed] = logits[self._end + 1 : self._first_time] = -np.inf
+            chances = softmax(logits)
+            token = int(chances[: self._end + 1].argmax())
+            if chances[self._first_time :].sum() > chances[token] and tokens:
+                token = self._first_time + int(chances[self._first_time :].argmax())
+            if token == self._end or token >= max(last_time, self._first_time) or len(tokens) > 12 + 7 * seconds:
+                return None
+            if token < self._end:
+                scores.append(float(np.log(chances[token])))
+            tokens.append(token)
+            return token
+
+        for _ in self._decoder.steps(prompt, choose, lambda ids: continuation(ids, likely, 24)):
+            pass
+        text = self._tokenizer.decode([token for token in tokens if token < self._end])
+        return Transcription(text.strip(), float(np.mean(scores)) if scores else -np.inf, no_speech)
+
+    def _mel(self, samples: NDArray[np.float32], window: float) -> NDArray[np.float32]:
+        """Whisper's log-mel picture of the samples followed by silence."""
+        frames = 2 * int(window * _PER_SECOND)
+        slices = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (_FFT // 2, _FFT)), _FFT)[::_HOP][:frames]
+        power = np.abs(np.fft.rfft(slices * np.hanning(_FFT + 1)[:-1].astype(np.float32))) ** 2
+        mel = np.full((_MELS, frames), -10, np.float32)
+        bands = np.einsum("mf,tf->mt", self._filters, power)  # a BLAS product would leave its threads spinning
+        mel[:, : len(power)] = np.log10(np.maximum(bands, 1e-10))
+        return np.asarray((np.maximum(mel, mel.max() - 8)[None] + 4) / 4)
+
+    def _id(self, name: str) -> int:
+        return self._tokenizer.encode(f"<|{name}|>", add_special_tokens=False).ids[0]
+
+    def _encode(self, text: str) -> list[int]:
+        return self._tokenizer.encode(f" {text}", add_special_tokens=False, encode_special_tokens=True).ids
+
+
+def _mel_filters() -> NDArray[np.float32]:
+    """Triangles of equal area on Slaney's scale, which is linear up to 1 kHz (15 mels) and logarithmic above."""
+    growth = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(SPEECH_RATE / 2000) / growth, _MELS + 2)
+    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(growth * (mels - 15)))
+    hertz = np.fft.rfftfreq(_FFT, 1 / SPEECH_RATE)
+    triangles = [np.interp(hertz, edges[i : i + 3], [0, 2 / (edges[i + 2] - edges[i]), 0]) for i in range(_MELS)]
+    return np.array(triangles, np.float32)
