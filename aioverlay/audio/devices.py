@@ -1,0 +1,105 @@
+"""The speaker and the microphone. Their callbacks only move samples."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import AsyncGenerator, Callable
+from typing import Any, Self
+
+from aioverlay.audio.echo import Echo, Resampler
+from aioverlay.audio.portaudio import Device, Line, NoDeviceError, list_devices
+from aioverlay.core.sound import SPEECH_RATE, Audio
+
+__all__ = ["Device", "Microphone", "NoDeviceError", "Speaker", "list_devices"]
+
+MAX_QUEUED_SECONDS = 1800  # of reply; more is dropped
+MAX_BLOCKS = 1000  # ten seconds that nobody has collected; the oldest go
+
+
+class Speaker:
+    """An AudioPlayer, open within `async with`. While the device is away, replies pass in silence."""
+
+    def __init__(self, device: str | None = None, notify: Callable[[str], None] = lambda _: None) -> None:
+        self._line = Line("output", device, self._fill, notify)
+        self._queue, self._lock, self._paused = bytearray(), threading.Lock(), False
+        self._resample, self._rate, self._source_rate = Resampler(0), 0, 0
+        self.played: deque[Audio] = deque(maxlen=MAX_BLOCKS)  # for the echo canceller to collect
+
+    async def __aenter__(self) -> Self:
+        await self._line.__aenter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._line.__aexit__()
+
+    def play(self, audio: Audio, *, last: bool = False) -> None:
+        if self._rate != self._line.rate:
+            self.discard()
+        self._source_rate, pcm = audio.rate, self._resample(audio.pcm, audio.rate, last=last)
+        with self._lock:
+            if len(self._queue) < 2 * self._rate * MAX_QUEUED_SECONDS:
+                self._queue += pcm
+
+    def pause(self) -> None:
+        self._paused = True
+
+    def resume(self) -> None:
+        self._paused = False
+
+    def discard(self) -> float:
+        with self._lock:
+            unplayed = len(self._queue) / 2 / self._rate if self._queue else 0.0
+            self._queue.clear()
+        self._resample, self._rate = Resampler(self._line.rate), self._line.rate
+        return unplayed
+
+    async def drain(self) -> None:
+        if self._source_rate:
+            self.play(Audio(b"", self._source_rate), last=True)
+        while self._queue and not self._line.lost:
+            await asyncio.sleep(0.02)
+        self.discard()
+        await asyncio.sleep(self._line.latency)
+
+    def _fill(self, buffer: Any, frames: int) -> None:
+        with self._lock:
+            size = 0 if self._paused else 2 * frames
+            block = bytes(self._queue[:size]).ljust(2 * frames, b"\0")
+            del self._queue[:size]
+        buffer[:] = block
+        self.played.append(Audio(block, self._line.rate))
+
+
+class Microphone:
+    """An AudioCapturer that does not hear `speaker`."""
+
+    def __init__(
+        self,
+        device: str | None = None,
+        *,
+        speaker: Speaker | None = None,
+        notify: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._device, self._speaker, self._notify = device, speaker, notify
+
+    async def capture(self) -> AsyncGenerator[Audio]:
+        loop, arrived = asyncio.get_running_loop(), asyncio.Event()
+        heard: deque[Audio] = deque(maxlen=MAX_BLOCKS)
+        played = self._speaker.played if self._speaker else deque[Audio]()
+        echo, near, far = Echo(), Resampler(SPEECH_RATE), Resampler(SPEECH_RATE)
+
+        def collect(buffer: Any, _: int) -> None:
+            heard.append(Audio(bytes(buffer), line.rate))
+            loop.call_soon_threadsafe(arrived.set)
+
+        line = Line("input", self._device, collect, self._notify)
+        async with line:
+            played.clear()
+            while await arrived.wait():
+                arrived.clear()
+                pcm = _taken(heard, near)
+                yield Audio(echo.cancel(pcm, _taken(played, far)) if self._speaker else pcm, SPEECH_RATE)
+
+
+def _taken(blocks: deque[Audio], resample: Resampler) -> bytes:
+    return b"".join(resample(block.pcm, block.rate) for block in [blocks.popleft() for _ in range(len(blocks))])
