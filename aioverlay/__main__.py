@@ -1,0 +1,3 @@
+from aioverlay.cli import main
+
+main()

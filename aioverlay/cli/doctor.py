@@ -1,0 +1,125 @@
+"""`aioverlay doctor`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from aioverlay.cli import process
+from aioverlay.cli.options import BundleOption, InputDevice
+from aioverlay.core.errors import AioverlayError
+
+if TYPE_CHECKING:
+    from aioverlay.core.interfaces import AudioCapturer
+
+LISTEN_SECONDS = 1.0
+PATIENCE_SECONDS = 5
+SILENT_DB = -80
+
+
+def command(input_device: InputDevice = None, bundle: BundleOption = None) -> None:
+    """Check settings, devices, models and the browser.
+
+    The microphone is open for one second, to measure its level.
+
+    \b
+    Example:
+      aioverlay doctor
+    """
+    import platform
+
+    import aioverlay
+    from aioverlay.core.text import printable
+    from aioverlay.redaction import redact
+
+    process.start_log(verbose=False)
+    process.out(f"aioverlay {aioverlay.__version__}, Python {platform.python_version()}, {platform.platform()}\n")
+    flags = {"input_device": input_device, "bundle": bundle}
+    sections = {
+        "Settings": _settings(flags),
+        "History": _history(),
+        "Sound": _sound(flags),
+        "Models": _models(),
+        "Browser": _browser(),
+    }
+    for title, lines in sections.items():
+        process.out(f"\n{title}\n")
+        try:
+            for line in lines:
+                process.out(f"  {printable(redact(line))}\n")
+        except AioverlayError as problem:
+            process.out(f"  Problem: {printable(redact(str(problem)))}\n")
+
+
+def _settings(flags: dict[str, str | None]) -> Iterator[str]:
+    import os
+
+    from aioverlay.settings import NAMES, config_path, load_settings
+
+    yield f"{config_path()}{'' if os.path.exists(config_path()) else ' (no such file)'}"  # noqa: PTH110
+    settings = load_settings(flags)
+    for name in NAMES:
+        if (value := getattr(settings, name)) is not None and (name in settings.origins or name == "backend"):
+            yield f"{name} = {'[hidden]' if name == 'api_key' else value} ({settings.origins[name]})"
+    if settings.backend == "gemini" and not (settings.api_key or settings.endpoint):
+        yield "Problem: Gemini needs a key. Set AIOVERLAY_API_KEY or GEMINI_API_KEY."
+
+
+def _history() -> Iterator[str]:
+    from aioverlay.history import History, history_path
+
+    yield str(history_path())
+    with History() as history:
+        yield f"{len(history.summaries())} conversations"
+
+
+def _sound(flags: dict[str, str | None]) -> Iterator[str]:
+    import asyncio
+    from contextlib import suppress
+
+    from aioverlay.audio.devices import Microphone, list_devices
+    from aioverlay.settings import load_settings
+
+    for device in list_devices():
+        roles = ["default microphone"] * device.default_input + ["default speaker"] * device.default_output
+        details = [f"{device.inputs} in", f"{device.outputs} out", f"{device.rate:.0f} Hz", *roles]
+        yield f"{device.index}: {device.name} ({', '.join(details)})"
+    name = flags["input_device"]
+    with suppress(AioverlayError):  # already shown under Settings
+        name = load_settings(flags).input_device
+    try:
+        peak = asyncio.run(asyncio.wait_for(_peak(Microphone(name, notify=process.note)), PATIENCE_SECONDS))
+    except TimeoutError:
+        raise AioverlayError("The microphone gave no sound. Choose another with --input-device.") from None
+    advice = " That is silence: check that it is not muted, and that this terminal may use it."
+    yield f"Microphone level: peak {peak:.0f} dBFS.{advice if peak < SILENT_DB else ''}"
+
+
+async def _peak(microphone: "AudioCapturer") -> float:
+    import math
+    from array import array
+    from contextlib import aclosing
+
+    seconds, peak = 0.0, 1
+    async with aclosing(microphone.capture()) as pieces:
+        async for audio in pieces:
+            peak = max([peak, *map(abs, array("h", audio.pcm))])
+            if (seconds := seconds + audio.seconds) >= LISTEN_SECONDS:
+                break
+    return 20 * math.log10(peak / 2**15)
+
+
+def _models() -> Iterator[str]:
+    from aioverlay.engines import store
+
+    yield str(store.root())
+    for model in store.listing():
+        state = "installed" if model.installed else "fetched on first use"
+        yield f"{model.name}: {model.role}, {model.size_bytes / 1e6:.0f} MB, {state}"
+
+
+def _browser() -> Iterator[str]:
+    from aioverlay.pages.browser import find_endpoint
+
+    if endpoint := find_endpoint():
+        yield f"--browser would follow {endpoint}"
+    else:
+        yield "None is open to debugging. `aioverlay chat --browser` says how to switch that on."

@@ -1,0 +1,88 @@
+"""The options that commands share, declared once."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+
+def text(*names: str, metavar: str, help: str, **more: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False, **more)
+
+
+def flag(*names: str, help: str) -> Any:
+    return typer.Option(*names, help=help)
+
+
+def _backends() -> list[str]:
+    return ["local", "gemini", "openai"]
+
+
+PageOption = Annotated[str | None, text("-p", "--page", metavar="URL|FILE|-", help="The page to talk about.")]
+VarOption = Annotated[list[str] | None, text("--var", metavar="K=V", help="Set a template variable. Repeatable.")]
+BundleOption = Annotated[
+    str | None, text("--bundle", "--ttc-bundle-url", metavar="URL|DIR", help="A persona with its settings.")
+]
+BackendOption = Annotated[
+    str | None,
+    text(
+        "--backend",
+        metavar="NAME",
+        help="local, gemini or openai. Default: local, or gemini if you give a key.",
+        autocompletion=_backends,
+    ),
+]
+InputDevice = Annotated[str | None, text("--input-device", metavar="D", help="The microphone, by name or index.")]
+OutputDevice = Annotated[str | None, text("--output-device", metavar="D", help="The speaker, by name or index.")]
+Interactive = Annotated[bool, flag("-i", "--interactive", help="Stay in the REPL afterwards.")]
+
+
+class Options(NamedTuple):
+    """What `talk` and `chat` both take."""
+
+    page: PageOption = None
+    browser: Annotated[bool, flag("--browser", help="Follow the active tab of a running Chrome.")] = False
+    browser_url: Annotated[
+        str | None, text("--browser-url", metavar="URL", help="Follow the browser at this DevTools address.")
+    ] = None
+    persona: Annotated[str | None, text("--persona", metavar="FILE", help="A persona template.")] = None
+    var: VarOption = None
+    bundle: BundleOption = None
+    backend: BackendOption = None
+    api_key: Annotated[
+        str | None, text("--api-key", metavar="KEY", help="The remote backend's key. Safer: AIOVERLAY_API_KEY.")
+    ] = None
+    endpoint: Annotated[str | None, text("--endpoint", metavar="URL", help="The remote backend's address.")] = None
+    model: Annotated[
+        str | None, text("-m", "--model", metavar="NAME", help="On-device: small, a Hugging Face name or a folder.")
+    ] = None
+    voice: Annotated[str | None, text("--voice", metavar="NAME", help="The voice that answers.")] = None
+    temperature: Annotated[str | None, text("--temperature", metavar="T", help="Randomness, from 0 to 2.")] = None
+    top_k: Annotated[str | None, text("--top-k", metavar="K", help="Sample among the K likeliest tokens.")] = None
+    enable_features: Annotated[
+        str | None,
+        text("--enable-features", metavar="LIST", help="Chrome's spelling: AiOverlayDialog:api_key/KEY"),
+    ] = None
+    carry_on: Annotated[bool, flag("-c", "--continue", help="Go on with the latest saved conversation.")] = False
+    resume: Annotated[str | None, text("--resume", metavar="ID", help="Go on with a saved conversation.")] = None
+    no_save: Annotated[bool, flag("--no-save", help="Keep this conversation out of the history.")] = False
+    json: Annotated[bool, flag("--json", help="Print events, one JSON object a line.")] = False
+    verbose: Annotated[bool, flag("-v", "--verbose", help="Log to stderr.")] = False
+
+    @property
+    def follows_browser(self) -> bool:
+        return self.browser or bool(self.browser_url)
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Spell out a command's first parameter, an `Options`, as flags that follow its own."""
+
+    def spelt_out(**values: Any) -> None:
+        command(Options(*(values.pop(name) for name in Options._fields)), **values)
+
+    _, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(Options).parameters.values()
+    spelt_out.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    spelt_out.__doc__ = command.__doc__
+    return spelt_out
