@@ -2,25 +2,24 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine, Sequence
-from contextlib import aclosing
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self
 
 from aioverlay.core import events, reports, tools
+from aioverlay.core.ear import Ear
 from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.events import Activity, Doing, Event, Reply, State
 from aioverlay.core.exchange import Exchange
-from aioverlay.core.gate import Gate, is_echo
+from aioverlay.core.gate import is_echo
 from aioverlay.core.interfaces import ApiSession, AudioCapturer, AudioPlayer, Backend, Context
+from aioverlay.core.lifetime import Lifetime
 from aioverlay.core.page import Page
 from aioverlay.core.persona import Persona
 from aioverlay.core.sessions import Reporter, Sessions
-from aioverlay.core.sound import FRAME_SECONDS, Audio, Frame
+from aioverlay.core.sound import Audio, Frame
 from aioverlay.core.transcript import Transcript, Turn
 
 SPEECH_FRAMES = 6  # this much voice on a page means that the user spoke there
-MAX_ECHOES = 3
-MAX_HELD_SECONDS = 600  # a push-to-talk turn ends by itself after this long
 NO_SPEECH = "No speech was heard in the recording."
 
 
@@ -28,6 +27,7 @@ class Conversation:
     """Use it with `async with`. Turns are answered one at a time, in the order they came.
 
     A page change takes effect between exchanges, so it cuts no reply and loses no speech.
+    An exception from a listener or the player stops the conversation, and `ask` and `wait` raise it.
     """
 
     def __init__(
@@ -50,47 +50,60 @@ class Conversation:
         self.state = State.STOPPED
         self.page = page  # where the user is
         self.shared_page = page  # what the model has been given, or is about to be
-        self.muted = False
-        self.holding = False  # a push-to-talk turn is open
-        self.level = -90.0  # the microphone's, in dBFS
         self._listeners: list[Callable[[Event], None]] = []
         self._sessions = Sessions(self._new_session, self._on_report, self._on_opened)
-        self._gate = Gate()
+        self._ear = Ear(self, self._sessions, self._on_voice, self._on_utterance_closed)
         self._waiting: deque[Exchange] = deque()
         self._exchange: Exchange | None = None
         self._session_page = page
         self._stale = False  # the session no longer matches the page or the persona
         self._passing = False
-        self._voiced_on_page = 0
-        self._echoes = 0
-        self._opened, self._capturing, self._stopped = asyncio.Event(), asyncio.Event(), asyncio.Event()
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._failure: BaseException | None = None
+        self._opened = asyncio.Event()
+        self._life = Lifetime(self._fail)
+
+    @property
+    def muted(self) -> bool:
+        return self._ear.muted
+
+    @property
+    def holding(self) -> bool:
+        """Whether a push-to-talk turn is open."""
+        return self._ear.holding
+
+    @property
+    def level(self) -> float:
+        """The microphone's, in dBFS."""
+        return self._ear.level
 
     def subscribe(self, listener: Callable[[Event], None]) -> None:
         self._listeners.append(listener)
 
     def emit(self, event: Event) -> None:
-        for listener in self._listeners:
-            listener(event)
+        for listener in list(self._listeners):
+            try:
+                listener(event)
+            except Exception as error:
+                self._listeners.remove(listener)
+                self._life.failure = self._life.failure or error
+                asyncio.get_running_loop().call_soon(self._halt)  # once the step that is under way is whole
 
     async def __aenter__(self) -> Self:
         """Returns once the model is ready and the microphone open."""
-        if self._stopped.is_set() or self._tasks:
+        if self._life.started or self._life.stopped.is_set():
             raise RuntimeError("A Conversation runs once.")
-        self._spawn(self._sessions.run())
+        self._life.started = True
+        self._life.spawn(self._sessions.run())
         if self.capturer:
-            self._spawn(self._capture(self.capturer))
+            self._life.spawn(self._ear.listen(self.capturer))
         try:
             await self._opened.wait()
             if self.capturer:
-                await self._capturing.wait()
-            if self._failure:
-                raise self._failure
+                await self._ear.opened.wait()
+            self._life.raise_failure()
         except BaseException:
             await self.stop()
             raise
-        if not self._stopped.is_set():
+        if not self._life.stopped.is_set():
             self._enter(State.LISTENING)
             if self.page:
                 self.emit(events.PageChanged(self.page.url, self.page.title))
@@ -103,14 +116,12 @@ class Conversation:
     async def stop(self) -> None:
         """Cut any reply, and close the session and the microphone. Safe to repeat."""
         self._halt()
-        if self._tasks:
-            await asyncio.wait(self._tasks)
+        await self._life.join()
 
     async def wait(self) -> None:
         """Wait until the conversation stops, and raise the failure that stopped it, if one did."""
-        await self._stopped.wait()
-        if self._failure:
-            raise self._failure
+        await self._life.stopped.wait()
+        self._life.raise_failure()
 
     def send(self, text: str) -> None:
         """A typed turn. It cuts a reply that is playing."""
@@ -127,7 +138,8 @@ class Conversation:
                 raise InputError(NO_SPEECH)
             exchange = self._queue(frames)
         outcome = await exchange.outcome
-        if isinstance(outcome, AioverlayError):
+        self._life.raise_failure()
+        if isinstance(outcome, BaseException):
             raise outcome
         return outcome
 
@@ -143,10 +155,11 @@ class Conversation:
 
     def set_page(self, page: Page | None, *, passing: bool = False) -> None:
         """Move to a page. A remote backend learns of a `passing` one only if the user speaks or types there."""
-        if page == self.page:
-            return
         moved = (page and page.visit) != (self.page and self.page.visit)
-        self.page, self._passing, self._voiced_on_page = page, passing, 0
+        self._passing = passing and (self._passing or page != self.page)
+        self.page = page
+        if moved:
+            self._ear.voiced_here = 0
         if moved and self.state is not State.STOPPED:
             self.emit(events.PageChanged(page.url, page.title) if page else events.PageChanged("", ""))
         self._advance()
@@ -163,32 +176,29 @@ class Conversation:
         self.refresh()
 
     def mute(self, muted: bool) -> None:
-        self.muted = muted
+        self._ear.muted = muted
         if muted:
-            self.holding = False
-            self._drop_speech()
-            self._advance()
+            self._ear.take_back(as_turn=False)
 
     def hold(self, holding: bool) -> None:
-        """Start or end a push-to-talk turn."""
-        self.holding = holding
+        """Start or end a push-to-talk turn. The key works while the microphone is muted, too."""
+        if not self.push_to_talk or holding == self.holding:
+            return
         if holding:
+            self._ear.holding = True
             self.interrupt()
             self.emit(Activity(Doing.HEARING))
-        elif any(frame.voiced for frame in self._gate.utterance):
-            self._queue(self._gate.close())
         else:
-            self._drop_speech()
-            self._advance()
+            self._ear.take_back(as_turn=True)
 
     def describe(self) -> str:
         """Exactly what the model is given."""
         return self._sessions.current.describe() if self._sessions.current else "The model is not ready yet."
 
     def _queue(self, question: str | Sequence[Frame]) -> Exchange:
-        exchange = Exchange(question)
-        if self._stopped.is_set():
-            exchange.settle(self._stop_reason())
+        exchange = Exchange(question, after_speech=bool(self._ear.gate.utterance))
+        if self._life.stopped.is_set():
+            exchange.settle(self._life.reason)
             return exchange
         self._share_page()
         self._waiting.append(exchange)
@@ -206,11 +216,11 @@ class Conversation:
         session = self._sessions.current
         if self._exchange or self.state is State.STOPPED or not session:
             return
-        if not self._gate.utterance and not (self._passing and self.backend.remote):
+        if not self._ear.gate.utterance and not (self._passing and self.backend.remote):
             self._share_page()
         if self._stale:
             self._sessions.replace()
-        elif self._waiting:
+        elif self._waiting and not self._waiting[0].after_speech:
             self._exchange = self._waiting.popleft()
             self.emit(Activity(Doing.THINKING))
             if isinstance(question := self._exchange.question, str):
@@ -220,6 +230,13 @@ class Conversation:
                 session.send_speech(question)
 
     def _new_session(self, report: Reporter) -> ApiSession:
+        async def run_tool(name: str, args: dict[str, Any]) -> tools.ToolResult:
+            if session is not self._sessions.current:
+                return tools.ToolResult("The user has moved on.", ok=False)
+            result = await tools.call(self.tools, name, args)
+            self.emit(events.ToolUsed(name, args, result.ok))
+            return result
+
         self._stale = False
         self._session_page = page = self.shared_page
         self.emit(Activity(Doing.CONNECTING))
@@ -229,81 +246,45 @@ class Conversation:
             transcript=self.transcript,
             report=report,
             tools=self.tools,
-            run_tool=self._run_tool,
+            run_tool=run_tool,
             speak=self.player is not None,
             live=self.capturer is not None and not self.push_to_talk,
             voice=self.voice,
             schema=self.schema,
         )
-        if page and not (self._passing and page == self.page):
+        if page and not self._passing:
             self.transcript.visit(page.visit)
-        return self.backend.session(context)
+        session = self.backend.session(context)
+        return session
 
     def _on_opened(self) -> None:
         self._opened.set()
         self.emit(Activity(Doing.CONNECTED))
         self._advance()
-        if not self.push_to_talk:
-            self._pass_on(self._gate.utterance)
+        self._ear.repeat()
 
-    async def _run_tool(self, name: str, args: dict[str, Any]) -> tools.ToolResult:
-        result = await tools.call(self.tools, name, args)
-        self.emit(events.ToolUsed(name, args, result.ok))
-        return result
-
-    async def _capture(self, capturer: AudioCapturer) -> None:
-        detect = await asyncio.to_thread(self.backend.voice_detector)
-        async with aclosing(capturer.capture()) as pieces:
-            async for audio in pieces:
-                self._capturing.set()
-                for frame in detect(audio):
-                    self._on_frame(frame)
-        self._capturing.set()
-
-    def _on_frame(self, frame: Frame) -> None:
-        self.level = frame.level
-        half_duplex = self._echoes >= MAX_ECHOES and self.state is State.TALKING
-        if self.muted or half_duplex or self.state is State.STOPPED:
-            return
-        if self.push_to_talk:
-            if self.holding:
-                self._gate.admit(frame, force=True)
-                if len(self._gate.utterance) * FRAME_SECONDS > MAX_HELD_SECONDS:
-                    self.hold(False)
-            return
-        was_open = bool(self._gate.utterance)
-        if not (frames := self._gate.admit(frame)):
-            return
-        if not was_open:
-            self._voiced_on_page = 0
-            if self.player:
-                self.player.pause()
-            self.emit(Activity(Doing.HEARING))
-        self._voiced_on_page += frame.voiced
-        if frame.voiced and self._voiced_on_page == SPEECH_FRAMES:
+    def _on_voice(self) -> None:
+        if self._ear.voiced_here == SPEECH_FRAMES and not self._exchange:  # over a reply, it may be our own echo
             self._share_page()
             self._advance()
-        self._pass_on(frames)
 
-    def _pass_on(self, frames: Sequence[Frame]) -> None:
-        for frame in frames:
-            if session := self._sessions.current:
-                session.hear(frame)
-
-    def _drop_speech(self) -> None:
-        if self._sessions.current and self._gate.utterance and not self.push_to_talk:
-            self._sessions.current.drop_speech()
-        self._close_gate()
-
-    def _close_gate(self) -> None:
-        self._gate.close()
-        if self.player:
-            self.player.resume()
+    def _on_utterance_closed(self, turn: Sequence[Frame]) -> None:
         self.emit(Activity(Doing.THINKING if self._exchange and self.state is State.LISTENING else Doing.NOTHING))
+        if turn:
+            self._queue(turn)
+        for exchange in self._waiting:
+            exchange.after_speech = False
+        self._advance()
 
     def _on_report(self, report: reports.Report) -> None:
-        if self._stopped.is_set():
-            return
+        try:
+            if not self._life.stopped.is_set():
+                self._obey(report)
+                self._advance()
+        except Exception as error:  # the player's, which the session can do nothing about
+            self._fail(error)
+
+    def _obey(self, report: reports.Report) -> None:
         exchange = self._exchange
         match report:
             case Activity() | events.Usage() | events.Notice():
@@ -323,7 +304,8 @@ class Conversation:
                 pass
             case reports.Heard(text):
                 last = self.transcript.turns[-1:]
-                self._count_echo(any(turn.interrupted and is_echo(text, turn.text) for turn in last))
+                if any(turn.interrupted and is_echo(text, turn.text) for turn in last):
+                    self._ear.count_echo()
                 self._record_user(text, spoken=True)
             case reports.Said(text):
                 self._enter(State.TALKING)
@@ -337,30 +319,25 @@ class Conversation:
                 exchange.add_sound(report)
                 self._enter(State.TALKING)
             case reports.Finished():
-                exchange.draining = self._spawn(self._drain(exchange))
-        self._advance()
+                exchange.draining = self._life.spawn(self._drain(exchange))
 
     def _on_turn_ended(self) -> None:
         self._end_exchange(cut=True)
-        if self._voiced_on_page:
+        if self._ear.live and self._ear.voiced_here:
             self._share_page()
-        if not self._stale:  # or else the next session hears the utterance again
-            self._exchange = Exchange(None, asked_at=self._gate.voice_at)
-            self._close_gate()
+        if not (self._stale and self._ear.live):  # or else the next session hears the utterance again
+            self._exchange = Exchange(None, asked_at=self._ear.gate.voice_at)
+            self._ear.close()
 
     def _on_ignored(self, echo: bool) -> None:
-        if self._gate.utterance and not self.push_to_talk:
-            self._count_echo(echo)
-            self._close_gate()
+        if self._ear.live:
+            if echo:
+                self._ear.count_echo()
+            self._ear.close()
         elif self._exchange and not isinstance(self._exchange.question, str | None):
             self._exchange.settle(InputError(NO_SPEECH))
             self._exchange = None
             self.emit(Activity(Doing.NOTHING))
-
-    def _count_echo(self, echo: bool) -> None:
-        self._echoes += echo
-        if echo and self._echoes == MAX_ECHOES:
-            self.emit(events.Notice("The microphone keeps hearing the speaker, so it is now off during replies."))
 
     async def _drain(self, exchange: Exchange) -> None:
         if self.player and exchange.seconds:
@@ -369,7 +346,7 @@ class Conversation:
         self._end_exchange(cut=False)
         self._advance()
 
-    def _end_exchange(self, *, cut: bool, error: AioverlayError | None = None) -> None:
+    def _end_exchange(self, *, cut: bool, error: BaseException | None = None) -> None:
         exchange, self._exchange = self._exchange, None
         if not exchange:
             return
@@ -382,15 +359,15 @@ class Conversation:
         reply = Reply(text, cut, exchange.latency_ms)
         exchange.settle(error or reply)
         self.emit(reply)
-        if not self._stopped.is_set():
+        if not self._life.stopped.is_set():
             self._enter(State.LISTENING)
-            self.emit(Activity(Doing.HEARING if self._gate.utterance else Doing.NOTHING))
+            self.emit(Activity(Doing.HEARING if self._ear.gate.utterance else Doing.NOTHING))
 
     def _record_user(self, text: str, *, spoken: bool) -> None:
         self._turn("user", text)
         self.emit(events.UserTurn(text, spoken))
 
-    def _turn(self, role: Any, text: str, *, interrupted: bool = False) -> Turn:
+    def _turn(self, role: Literal["user", "assistant"], text: str, *, interrupted: bool = False) -> Turn:
         visit = self._session_page.visit if self._session_page else None
         turn = Turn(role, text, interrupted, visit)
         if visit:
@@ -404,36 +381,18 @@ class Conversation:
             self.state = state
             self.emit(events.StateChanged(state))
 
-    def _spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._reap)
-        return task
-
-    def _reap(self, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            if isinstance(error, AioverlayError) and not self._stopped.is_set():
-                self.emit(events.Error(str(error)))
-            self._halt(error)
-
-    def _stop_reason(self) -> AioverlayError:
-        failure = self._failure
-        return (
-            failure
-            if isinstance(failure, AioverlayError)
-            else AioverlayError(str(failure or "The conversation has stopped."))
-        )
+    def _fail(self, error: BaseException) -> None:
+        if isinstance(error, AioverlayError) and not self._life.stopped.is_set():
+            self.emit(events.Error(str(error)))
+        self._halt(error)
 
     def _halt(self, failure: BaseException | None = None) -> None:
-        if self._stopped.is_set():
+        if self._life.stopped.is_set():
             return
-        self._failure = failure
-        for gate in (self._stopped, self._opened, self._capturing):
-            gate.set()
-        for task in self._tasks:
-            task.cancel()
+        self._life.end(failure)
+        self._opened.set()
+        self._ear.opened.set()
         while self._waiting:
-            self._waiting.popleft().settle(self._stop_reason())
-        self._end_exchange(cut=True, error=self._stop_reason() if failure else None)
+            self._waiting.popleft().settle(self._life.reason)
+        self._end_exchange(cut=True)
         self._enter(State.STOPPED)

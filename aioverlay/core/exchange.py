@@ -7,17 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from aioverlay.core.errors import AioverlayError
 from aioverlay.core.events import Reply
 from aioverlay.core.reports import Spoke
 from aioverlay.core.sound import Frame
+
+_UNSPACED = "\u0e00-\u0e7f\u3000-\u9fff"  # Thai, Chinese and Japanese can be cut at any character
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 
 
 @dataclass
 class Exchange:
     question: str | Sequence[Frame] | None  # None: live speech, which the session already has
     asked_at: float = field(default_factory=time.monotonic)
-    outcome: asyncio.Future[Reply | AioverlayError] = field(default_factory=asyncio.Future)
+    outcome: asyncio.Future[Reply | BaseException] = field(default_factory=asyncio.Future)
+    after_speech: bool = False  # the user was already speaking when it was asked
     text: str = ""
     seconds: float = 0.0
     latency_ms: int | None = None
@@ -43,9 +46,9 @@ class Exchange:
                 count = (
                     after if position >= end else int(before + (after - before) * (position - start) / (end - start))
                 )
-        ends = (word.end() for word in re.finditer(r"\S+", self.text))
+        ends = (word.end() for word in _WORD.finditer(self.text))
         return self.text[: max((end for end in ends if end <= count), default=0)]
 
-    def settle(self, outcome: Reply | AioverlayError) -> None:
+    def settle(self, outcome: Reply | BaseException) -> None:
         if not self.outcome.done():
             self.outcome.set_result(outcome)

@@ -33,6 +33,11 @@ class Gate:
         self.utterance += frames
         return frames
 
+    def forget(self) -> None:
+        """What came before a gap is no part of what comes after it."""
+        self._pre_roll.clear()
+        self._run = 0
+
     def close(self) -> list[Frame]:
         utterance, self.utterance = self.utterance, []
         return utterance

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aioverlay.core.page import Page
 from aioverlay.core.template import TemplateError, render
-from aioverlay.core.text import one_line
+from aioverlay.core.text import defused, one_line
 from aioverlay.core.transcript import Transcript
 
 DEFAULT_BUNDLE = Path(__file__).parent / "default_persona"
@@ -42,14 +42,14 @@ class Persona:
         page = page or Page(loaded=False)
         earlier = [visit for visit in dict.fromkeys(transcript.visits) if visit != page.visit][-MAX_PAGES_LISTED:]
         built_ins: dict[str, str | bool] = {
-            "title": page.title,
-            "url": one_line(page.url, 300),
+            "title": defused(page.title),
+            "url": defused(one_line(page.url, 300)),
             "isLoaded": page.loaded,
             "pageContent": page.content(limit),
             "hasPageContext": bool(page.text),
-            "pageHistory": "\n".join(f"- {visit.title} ({one_line(visit.url, 300)})" for visit in earlier),
+            "pageHistory": defused("\n".join(f"- {visit.title} ({one_line(visit.url, 300)})" for visit in earlier)),
             "hasPageHistory": bool(earlier),
-            "conversation": transcript.as_text(limit),
+            "conversation": defused(transcript.as_text(limit)),
             "hasTranscript": bool(transcript.turns),
             "persona": self.description,
             "usePersona": self.id != "generic",

@@ -33,7 +33,16 @@ class Sessions:
                 await replaced.wait()
             finally:
                 self.replace()
-                await session.close()
+                await _close(session)
 
     def _reporter(self, replaced: asyncio.Event) -> Reporter:
         return lambda report: None if replaced.is_set() else self._report(report)
+
+
+async def _close(session: ApiSession) -> None:
+    """Close it wholly, even if the conversation stops meanwhile."""
+    closing = asyncio.create_task(session.close())
+    try:
+        await asyncio.shield(closing)
+    finally:
+        await asyncio.wait([closing])

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from aioverlay.core.errors import InputError
 
-_CONDITIONAL_MARK = re.compile(r"\?\$\{(?P<name>\w+)\}\[|(?P<otherwise>\]\{else\}\[)|\]\{\}\?", re.ASCII)
+_OPENING = re.compile(r"\?\$\{(?P<name>\w+)\}\[", re.ASCII)
+_ANY_MARK = re.compile(_OPENING.pattern + r"|(?P<otherwise>\]\{else\}\[)|\]\{\}\?", re.ASCII)
 _NUMBER = re.compile(r"#\{(\d+)\}", re.ASCII)
 _VARIABLE = re.compile(r"\$\{(\w+)\}", re.ASCII)
 _FALSE = {"", "false", "0", "null"}
@@ -54,9 +55,7 @@ def _choose_branches(template: str, values: Values) -> str:
     pieces: list[str] = []
     opening: re.Match[str] | None = None
     keep, had_else, position = True, False, 0
-    for mark in _CONDITIONAL_MARK.finditer(template):
-        if not (opening or mark["name"]):
-            continue  # outside a conditional, these are ordinary text
+    while mark := (_ANY_MARK if opening else _OPENING).search(template, position):
         if keep:
             pieces.append(template[position : mark.start()])
         position = mark.end()

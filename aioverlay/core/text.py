@@ -51,9 +51,14 @@ def one_line(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def defused(text: str) -> str:
+    """Printable, and without the `<|...|>` that a server would read as a control token."""
+    return re.sub(r"<(?=[|｜])", "< ", printable(text))
+
+
 def fenced(text: str) -> str:
     """Untrusted text between delimiters that it cannot hold, since they are made from its own hash."""
-    text = re.sub(r"<(?=[|｜])", "< ", printable(text))  # a server would read `<|...|>` as a control token
+    text = defused(text)
     mark = hashlib.sha256(text.encode()).hexdigest()[:16]
     return f"[page {mark}]\n{text}\n[end of page {mark}]"
 
