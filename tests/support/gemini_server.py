@@ -149,7 +149,7 @@ class Connection:
         self.history = []  # the (role, text) that the model has: seeded, resumed and since
         self.heard = b""
         self._server, self._socket = server, socket
-        self._turn, self._calls, self._stalled, self._seeding = None, {}, False, False
+        self._turn, self._calls, self.stalled, self._seeding = None, {}, False, False
         self._speech, self._voice, self._quiet, self._active = b"", 0.0, 0.0, False
         server.connections.append(self)
 
@@ -174,7 +174,7 @@ class Connection:
             await self._socket.send(frame if isinstance(frame, str | bytes) else json.dumps(frame).encode())
 
     async def end(self, close=None):
-        self._stalled = True
+        self.stalled = True
         if close:
             await self._socket.close(close[0], close[1].encode()[:123].decode(errors="ignore"))
         else:
@@ -184,7 +184,7 @@ class Connection:
         try:
             async for raw in self._socket:
                 self.frames.append(frame := check(raw))
-                if not self._stalled:
+                if not self.stalled:
                     await self._receive(*next(iter(frame.items())))
         except Violation as violation:
             self._server.violations.append(str(violation))
@@ -215,7 +215,7 @@ class Connection:
         self.setup, server = setup, self._server
         check_setup(setup)
         if server.refusals:
-            refusal, self._stalled = server.refusals.pop(0), True
+            refusal, self.stalled = server.refusals.pop(0), True
             return None if refusal == "stall" else await self.end(refusal)
         if server.key and self.key != server.key:
             return await self.end(BAD_KEY if self.key else NO_KEY)
@@ -341,7 +341,7 @@ class Connection:
         await self._offer_handle()
 
     async def _fail(self, reply):
-        self._stalled = True
+        self.stalled = True
         if not (reply.fault or "").startswith("stall"):
             await self.end(reply.close)
 

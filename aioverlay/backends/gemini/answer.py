@@ -27,7 +27,7 @@ class Answer:
         self.owes_heard = spoken
         self.calls: dict[str, asyncio.Task[None]] = {}  # the tools that are running
         self.called = False  # nothing has come since the last call, so an ending may not be the end
-        self.lull = False  # and such an ending came
+        self.lull: float | None = None  # such an ending came: the reply is whole, unless more comes in this time
         self.bad_results = 0
         self._context, self._timing = context, timing
         self._held, self._written = "", ""
@@ -61,7 +61,7 @@ class Answer:
     def start_over(self) -> None:
         self.sent += 1
         self.heard = self._written = ""
-        self.called = self.lull = False
+        self.called, self.lull = False, None
 
     @property
     def empty(self) -> bool:

@@ -30,7 +30,8 @@ class GeminiBackend:
     ) -> None:
         self.model = (model or DEFAULT_MODEL).removeprefix("models/")
         self._model = Model(self.model, temperature, top_k)
-        self._service = Service(api_key, endpoint, self.model, timing or Timing())
+        timing = timing or (Timing(reply=120) if self._model.thinks else Timing())
+        self._service = Service(api_key, endpoint, self.model, timing)
 
     def session(self, context: Context) -> ApiSession:
         return GeminiSession(context, self._service, self._model)

@@ -5,7 +5,6 @@ seeded from the transcript. A report may call straight back into the session, so
 """
 
 import asyncio
-import time
 from collections.abc import Sequence
 from enum import Enum, auto
 
@@ -27,7 +26,6 @@ from aioverlay.core.transcript import Turn
 
 MAX_SENDS = 2
 MAX_BAD_RESULTS = 2
-THINKING_PATIENCE = 8  # times the usual wait
 NO_ANSWER = "Gemini did not answer in time. Try again."
 HARMLESS_ENDINGS = ("", "TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT")
 
@@ -51,7 +49,7 @@ class GeminiSession:
         self._leftover = Leftover.NOTHING
         self._playing = ""  # a reply that has all arrived, and is not in the transcript yet
         self._note = ""  # about a cut reply, for the model
-        self._answering_speech = self._reconnecting = False
+        self._reconnecting = False
         self._answer_due, self._turn_due = Timer(self._on_answer_overdue), Timer(self._on_turn_overdue)
         self._tools: set[asyncio.Task[None]] = set()
 
@@ -66,6 +64,7 @@ class GeminiSession:
 
     async def close(self) -> None:
         self._end_answer()
+        self._utterance = None
         self._turn_due.cancel()
         await self._line.close()
         if self._tools:
@@ -88,7 +87,7 @@ class GeminiSession:
         if not (utterance := self._hearing):
             if not self._answer:
                 self._line.leave_if_asked()
-            utterance = self._utterance = speech.Utterance(sent=self._line.up)
+            utterance = self._utterance = speech.Utterance(sent=int(self._line.up))
         utterance.add(frame)
         self._line.send([codec.sound(frame.pcm)])
         self._watch_turn()
@@ -104,9 +103,9 @@ class GeminiSession:
         self._playing = ""
         if turn.interrupted:
             self._note = f'[A reply of yours was cut off. The user got only this much of it: "{turn.text}"]'
+            self._line.handle = ""
         if answer := self._end_answer():
             if answer.called or not answer.begun:
-                self._line.handle = ""
                 self._line.hang_up()
             elif not answer.complete:
                 self._leftover = Leftover.OUTPUT
@@ -163,6 +162,8 @@ class GeminiSession:
             case codec.Voice(active) if self._utterance:
                 self._utterance.noticed, self._utterance.active = True, active
                 self._watch_turn()
+                if self._hearing and self._hearing.long and not active:
+                    self._report(Activity(Doing.THINKING))
             case codec.CallCancelled(call_id) if self._answer and call_id in self._answer.calls:
                 self._answer.calls.pop(call_id).cancel()
                 self._watch_answer()
@@ -188,6 +189,7 @@ class GeminiSession:
         self._line.leave_if_asked()
         self._answer, self._utterance = answer, self._hearing
         if self._line.up:
+            self._send_note()
             self._put(answer)
         else:
             self._line.send([])
@@ -198,8 +200,8 @@ class GeminiSession:
         self._watch_answer(answer.upload_seconds)
 
     def _send_note(self) -> None:
-        """It would interrupt a reply that the service is just beginning, so then it waits for the next chance."""
-        if self._note and self._line.up and not self._answering_speech:
+        """Once the user has finished, it would interrupt the reply to them, so then it waits for the next chance."""
+        if self._note and self._line.up and (not self._utterance or self._utterance.speaking):
             self._line.send([codec.content([("user", self._note)], complete=False)])
             self._note = ""
 
@@ -211,9 +213,14 @@ class GeminiSession:
                 self._finish()
         elif utterance:
             utterance.words += text
+            self._cut_in()
             self._watch_turn()
-            if not answer and utterance.words.strip():
-                self._report(reports.Interrupted())
+
+    def _cut_in(self) -> None:
+        """A reply that is still being made is left to the service's own `interrupted`."""
+        if (utterance := self._utterance) and utterance.is_speech and not (utterance.cut_in or self._answer):
+            utterance.cut_in = True
+            self._report(reports.Interrupted())
 
     def _on_output(self, output: codec.Output) -> None:
         if self._leftover is Leftover.OUTPUT:
@@ -229,7 +236,7 @@ class GeminiSession:
             self._on_output(output)
             return
         self._leftover = Leftover.NOTHING
-        answer.called, answer.lull = bool(answer.calls), False
+        answer.called, answer.lull = bool(answer.calls), None
         match output:
             case codec.Call() if self._briefing.result and output.name == self._briefing.result.name:
                 self._on_result(answer, output, self._briefing.result)
@@ -249,13 +256,11 @@ class GeminiSession:
 
     def _take_turn(self) -> Answer | None:
         """The service is answering the live sound."""
-        utterance, self._utterance = self._utterance, None
-        if not utterance:
+        if not (utterance := self._utterance):
             return None
         self._line.send([codec.STREAM_END])
-        self._answering_speech = True
         self._report(reports.TurnEnded())
-        self._answering_speech = False
+        self._utterance = None
         answer = Answer(
             self._context, self._timing, lambda: speech.whole_turn(utterance.frames, detected=True), spoken=True
         )
@@ -303,7 +308,7 @@ class GeminiSession:
 
     def _on_ending(self, answer: Answer, reason: str, leftover: Leftover) -> None:
         if answer.called and reason in HARMLESS_ENDINGS:
-            answer.lull = not answer.calls
+            answer.lull = self._timing.reply if answer.calls else self._timing.after_tool
             self._watch_answer()
             return
         self._leftover, self._line.handle, self._line.failures = leftover, "", 0
@@ -312,6 +317,7 @@ class GeminiSession:
             self._finish(_failed(f"Gemini did not finish its answer ({why}). Try asking in another way."))
         elif answer.owes_heard and not answer.heard:
             answer.complete = True
+            answer.cancel()
             self._answer_due.set(2 * self._timing.transcript)
         else:
             self._finish()
@@ -340,7 +346,7 @@ class GeminiSession:
         if not self._answer or self._answer.calls:
             self._answer_due.cancel()
         else:
-            self._answer_due.set(self._timing.after_tool if self._answer.lull else self._patience + extra)
+            self._answer_due.set(self._answer.lull or self._timing.reply + extra)
 
     def _on_answer_overdue(self) -> None:
         if self._answer and (self._answer.complete or self._answer.lull):
@@ -348,14 +354,10 @@ class GeminiSession:
         else:
             self._line.hang_up(Failure(NO_ANSWER))
 
-    @property
-    def _patience(self) -> float:
-        return self._timing.reply * (THINKING_PATIENCE if self._model.thinks else 1)
-
     def _watch_turn(self) -> None:
         if utterance := self._hearing:
-            wait = self._timing.speech if utterance.long or utterance.active else self._timing.noise
-            self._turn_due.set(utterance.voice_at + (self._patience if utterance.words else wait) - time.monotonic())
+            self._turn_due.set(utterance.seconds_left(self._timing))
+            asyncio.get_running_loop().call_soon(self._cut_in)
 
     def _on_turn_overdue(self) -> None:
         if not (utterance := self._hearing) or not self._line.up:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from aioverlay.backends.gemini import codec
+from aioverlay.backends.gemini.service import Timing
 from aioverlay.core.sound import FRAME_SAMPLES, Frame
 
 FRAMES_PER_MESSAGE = 3  # the service wants 100 ms at most
 MAX_PAUSE_FRAMES = 10  # its detector ends a turn at about 25
 LONG_FRAMES = 15  # more voice than a cough has
+SURE_FRAMES = 20  # this much, that the service takes for a voice too, cuts a reply before any words are known
 SILENCE = [Frame(bytes(2 * FRAME_SAMPLES), voiced=False)] * 48  # `audioStreamEnd` alone does not end a turn
 
 
@@ -25,6 +27,7 @@ class Utterance:
     words: str = ""
     noticed: bool = False  # the service's detector has fired
     active: bool = False  # and has not yet heard the end
+    cut_in: bool = False  # Interrupted has been reported
     ignored: bool = False  # we gave up waiting, though the service may yet answer it
 
     def add(self, frame: Frame) -> None:
@@ -40,6 +43,20 @@ class Utterance:
     @property
     def long(self) -> bool:
         return self.voiced >= LONG_FRAMES
+
+    @property
+    def speaking(self) -> bool:
+        """Whether the service cannot have found the end yet, in what it has been sent."""
+        return any(frame.voiced for frame in self.frames[-MAX_PAUSE_FRAMES:])
+
+    @property
+    def is_speech(self) -> bool:
+        return bool(self.words.strip()) or (self.active and self.speaking and self.voiced >= SURE_FRAMES)
+
+    def seconds_left(self, timing: Timing) -> float:
+        """For the service to make a turn of it."""
+        wait = timing.reply if self.words else timing.speech if self.long or self.active else timing.noise
+        return self.voice_at + wait - time.monotonic()
 
 
 def stream(frames: Sequence[Frame]) -> Iterator[bytes]:
