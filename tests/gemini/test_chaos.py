@@ -5,10 +5,12 @@ import os
 import random
 from collections import Counter
 
+import pytest
+
 from aioverlay.core import events
 from aioverlay.core.page import Page
-from tests.support.fakes import joined, silence, until, voice
-from tests.support.gemini_server import UNAVAILABLE, Reply
+from tests.support.fakes import Player, joined, silence, until, voice
+from tests.support.gemini_server import UNAVAILABLE, Reply, sound
 
 SEED = int(os.environ.get("CHAOS_SEED", "1"))
 TURNS = 200
@@ -81,3 +83,39 @@ async def test_no_turn_is_lost_or_doubled(start, server):
     await stage.talk.ask("the end")
     known = [text.rpartition("] ")[2] for role, text in server.connections[-1].history if role == "user"]
     assert [text for text in known if text.startswith("q")] == [f"q{number}" for number in faults]
+
+
+NONSENSE = [
+    *({"serverContent": {key: True}} for key in ("interrupted", "generationComplete", "turnComplete")),
+    *({"serverContent": {key: {"text": "word"}}} for key in ("inputTranscription", "outputTranscription")),
+    *({"voiceActivity": {"type": kind}} for kind in ("ACTIVITY_START", "ACTIVITY_END")),
+    {"serverContent": sound()},
+    {"toolCall": {"functionCalls": [{"id": "1", "name": "missing"}]}},
+    {"toolCallCancellation": {"ids": ["1"]}},
+    {"sessionResumptionUpdate": {"newHandle": "unknown", "resumable": True}},
+    {"goAway": {"timeLeft": "0.05s"}},
+]
+
+
+@pytest.mark.parametrize("seed", range(SEED, SEED + int(os.environ.get("CHAOS_RUNS", "5"))))
+async def test_no_order_of_messages_and_actions_leaves_the_user_waiting(start, server, seed):
+    chance, crashes = random.Random(seed), []
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: crashes.append(context))
+    server.default = lambda _: Reply(frames=chance.choices(NONSENSE, k=chance.randrange(6)))
+    timing = dict.fromkeys(["reply", "noise", "speech", "transcript", "after_tool"], 0.05)
+    stage = await start(live=True, player=Player(), timing=timing)
+    actions = [
+        *[lambda: server.push(chance.choice(NONSENSE))] * 8,
+        *[stage.player.advance] * 2,
+        lambda: stage.talk.send("question"),
+        lambda: stage.talk.mute(chance.random() < 0.3),
+        lambda: stage.talk.set_page(Page(f"https://{chance.random()}.example")),
+        stage.talk.interrupt,
+        server.drop,
+    ]
+    for _ in range(150):
+        chance.choice(actions)()
+        await stage.microphone.feed(chance.choice([voice(3), voice(22), silence(30), *[silence(0)] * 6]))
+        await asyncio.sleep(chance.choice([0, 0.002, 0.01]))
+    await until(lambda: not (stage.player.advance() or stage.talk.busy or stage.player.paused))
+    assert not crashes and stage.talk.state is events.State.LISTENING

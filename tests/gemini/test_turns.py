@@ -81,6 +81,14 @@ async def test_the_page_is_in_the_instruction_where_compression_keeps_it(start, 
     assert "contextWindowCompression" in server.connections[0].setup
 
 
+@pytest.mark.parametrize(("letter", "given"), [("x", 200_000), ("灯", 83_333)])
+async def test_a_page_too_long_for_the_context_is_cut_and_both_sides_are_told(start, server, letter, given):
+    stage = await start(page=Page(text=letter * 300_000))
+    page = server.connections[0].instruction[1]
+    assert f"\n{letter * given}\n" in page and f"first {given} of" in page
+    assert f"first {given:,} of the page's 300,000" in stage.seen(events.Notice)[0].message
+
+
 async def test_what_the_persona_places_is_not_sent_twice(start, server):
     persona, so_far = Persona("${pageContent} ${conversation}"), Transcript([Turn("user", "Earlier")])
     stage = await start("One.", Reply(fault="drop"), page=A, persona=persona, transcript=so_far)

@@ -61,6 +61,8 @@ class GeminiSession:
                 raise
             self.on_lost(failure, retrying=False)  # an outage during a page change must not end the conversation
         self._service.reached = True
+        if self._briefing.left_out:
+            self._report(Notice(self._briefing.left_out))
 
     async def close(self) -> None:
         self._end_answer()
