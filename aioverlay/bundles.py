@@ -1,6 +1,7 @@
 """A bundle: a persona, and perhaps the Gemini settings that go with it, in a folder or at a URL."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,9 +27,13 @@ def is_address(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
+def user_path(name: str) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111  (Path's own raises on a name like "~notes.txt")
+
+
 def load_bundle(source: str) -> Bundle:
     downloaded = is_address(source)
-    files = _download(source) if downloaded else _read_folder(Path(source).expanduser())
+    files = _download(source) if downloaded else _read_folder(user_path(source))
     where = {name: f"{source.partition('?')[0].rstrip('/')}/{name}" for name in FILES}
     for name in (TEMPLATE, PERSONAS):
         if name not in files:

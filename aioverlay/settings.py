@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import platformdirs
 
-from aioverlay.bundles import Bundle, is_address, load_bundle
+from aioverlay.bundles import Bundle, is_address, load_bundle, user_path
 from aioverlay.core.errors import InputError
 from aioverlay.core.persona import DEFAULT_BUNDLE
 from aioverlay.core.text import read_text
@@ -166,7 +166,7 @@ def _read_config(path: Path) -> Layer:
     layer = _checked(table, CONFIG)
     for name in ("persona", "bundle"):
         if name in layer and not is_address(layer[name]):
-            layer[name] = str(path.parent / Path(layer[name]).expanduser())
+            layer[name] = str(path.parent / user_path(layer[name]))
     return layer
 
 

@@ -1,5 +1,6 @@
 """The tree of commands."""
 
+import os
 from collections.abc import Iterable
 from importlib import import_module
 from itertools import pairwise
@@ -12,6 +13,7 @@ import aioverlay
 from aioverlay.cli import process
 
 COMMANDS = ("talk", "chat", "render-persona", "models", "history", "doctor")
+HELP = ["-h", "--help"]
 _AS_TYPED = SimpleNamespace(coerce=lambda value, **_: value)
 
 
@@ -40,7 +42,7 @@ def _root(
 
 def build(names: Iterable[str] = COMMANDS) -> Any:
     """A module gives its command as `command`, or its subcommands as `app`."""
-    app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+    app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": HELP})
     app.callback(invoke_without_command=True)(_root)
     for name in names:
         module = import_module(f"aioverlay.cli.{name.replace('-', '_')}")
@@ -70,7 +72,7 @@ def dispatch(args: list[str]) -> int:
 
 def _take_strings_as_typed(command: Any) -> None:
     """typer loads pydantic to check even a string, which takes longer than all the rest of our start-up."""
-    for parameter in command.params:
+    for parameter in command.get_params(typer.Context(command, help_option_names=HELP)):
         if parameter.type_descriptor.item_type in (str, bool):
             parameter.get_runtime_param = lambda: _AS_TYPED
     for subcommand in getattr(command, "commands", {}).values():
@@ -81,6 +83,9 @@ def _hide_keys(args: list[str]) -> None:
     """A usage error may quote any argument, even a key beside a misspelt flag."""
     from aioverlay.redaction import keep_secret
 
+    for name, value in os.environ.items():
+        if name.endswith("_API_KEY"):
+            keep_secret(value)
     pieces = [piece for arg in args for piece in arg.split("=", 1) if piece]
     for flag, value in pairwise(pieces):
         if flag.lower().endswith("key"):

@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from aioverlay.bundles import user_path
 from aioverlay.cli.inputs import STDIN
 from aioverlay.cli.plan import Need, Plan, Recording
 from aioverlay.core.errors import InputError
@@ -48,7 +48,7 @@ def recording(source: str) -> Recording:
 
     if source == "-":
         return Recording(STDIN, read_recording(sys.stdin.buffer))
-    return Recording(source, read_recording(Path(source).expanduser()))
+    return Recording(source, read_recording(user_path(source)))
 
 
 async def sound(plan: Plan, stack: AsyncExitStack, notify: Notify) -> "tuple[AudioCapturer | None, AudioPlayer | None]":
@@ -68,7 +68,7 @@ async def sound(plan: Plan, stack: AsyncExitStack, notify: Notify) -> "tuple[Aud
     if plan.microphone is Need.YES or (plan.microphone is Need.IF_PRESENT and (settings.input_device or _can_hear())):
         microphone = devices.Microphone(settings.input_device, speaker=speaker, notify=notify)
     if plan.output:
-        target = sys.stdout.buffer if plan.output == "-" else Path(plan.output).expanduser()
+        target = sys.stdout.buffer if plan.output == "-" else user_path(plan.output)
         return microphone, stack.enter_context(ReplyFile(target, speaker))
     return microphone, speaker or NoSpeaker()
 

@@ -1,10 +1,11 @@
 """`aioverlay doctor`."""
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from aioverlay.cli import process
-from aioverlay.cli.options import BundleOption, InputDevice
+from aioverlay.cli.options import InputDevice
 from aioverlay.core.errors import AioverlayError
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ PATIENCE_SECONDS = 5
 SILENT_DB = -80
 
 
-def command(input_device: InputDevice = None, bundle: BundleOption = None) -> None:
+def command(input_device: InputDevice = None) -> None:
     """Check settings, devices, models and the browser.
 
     The microphone is open for one second, to measure its level.
@@ -32,13 +33,13 @@ def command(input_device: InputDevice = None, bundle: BundleOption = None) -> No
 
     process.start_log(verbose=False)
     process.out(f"aioverlay {aioverlay.__version__}, Python {platform.python_version()}, {platform.platform()}\n")
-    flags = {"input_device": input_device, "bundle": bundle}
+    flags = {"input_device": input_device}
     sections = {
         "Settings": _settings(flags),
         "History": _history(),
         "Sound": _sound(flags),
         "Models": _models(),
-        "Browser": _browser(),
+        "Browser": _browser(flags),
     }
     for title, lines in sections.items():
         process.out(f"\n{title}\n")
@@ -50,8 +51,6 @@ def command(input_device: InputDevice = None, bundle: BundleOption = None) -> No
 
 
 def _settings(flags: dict[str, str | None]) -> Iterator[str]:
-    import os
-
     from aioverlay.settings import NAMES, config_path, load_settings
 
     yield f"{config_path()}{'' if os.path.exists(config_path()) else ' (no such file)'}"  # noqa: PTH110
@@ -61,6 +60,16 @@ def _settings(flags: dict[str, str | None]) -> Iterator[str]:
             yield f"{name} = {'[hidden]' if name == 'api_key' else value} ({settings.origins[name]})"
     if settings.backend == "gemini" and not (settings.api_key or settings.endpoint):
         yield "Problem: Gemini needs a key. Set AIOVERLAY_API_KEY or GEMINI_API_KEY."
+
+
+def _setting(name: str, flags: dict[str, str | None]) -> str | None:
+    from aioverlay.settings import load_settings
+
+    try:
+        value: str | None = getattr(load_settings(flags), name)
+    except AioverlayError:  # already shown under Settings
+        return flags.get(name) or os.environ.get(f"AIOVERLAY_{name.upper()}")
+    return value
 
 
 def _history() -> Iterator[str]:
@@ -73,18 +82,14 @@ def _history() -> Iterator[str]:
 
 def _sound(flags: dict[str, str | None]) -> Iterator[str]:
     import asyncio
-    from contextlib import suppress
 
     from aioverlay.audio.devices import Microphone, list_devices
-    from aioverlay.settings import load_settings
 
     for device in list_devices():
         roles = ["default microphone"] * device.default_input + ["default speaker"] * device.default_output
         details = [f"{device.inputs} in", f"{device.outputs} out", f"{device.rate:.0f} Hz", *roles]
         yield f"{device.index}: {device.name} ({', '.join(details)})"
-    name = flags["input_device"]
-    with suppress(AioverlayError):  # already shown under Settings
-        name = load_settings(flags).input_device
+    name = _setting("input_device", flags)
     try:
         peak = asyncio.run(asyncio.wait_for(_peak(Microphone(name, notify=process.note)), PATIENCE_SECONDS))
     except TimeoutError:
@@ -116,10 +121,10 @@ def _models() -> Iterator[str]:
         yield f"{model.name}: {model.role}, {model.size_bytes / 1e6:.0f} MB, {state}"
 
 
-def _browser() -> Iterator[str]:
+def _browser(flags: dict[str, str | None]) -> Iterator[str]:
     from aioverlay.pages.browser import find_endpoint
 
-    if endpoint := find_endpoint():
+    if endpoint := _setting("browser_url", flags) or find_endpoint():
         yield f"--browser would follow {endpoint}"
     else:
         yield "None is open to debugging. `aioverlay chat --browser` says how to switch that on."

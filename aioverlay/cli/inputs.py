@@ -4,10 +4,9 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from aioverlay.bundles import MAX_FILE_BYTES, parse_object
+from aioverlay.bundles import MAX_FILE_BYTES, parse_object, user_path
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
 from aioverlay.core.persona import Instruction, Persona
@@ -33,7 +32,7 @@ def make_persona(base: Persona, template: str | None, assignments: Sequence[str]
 def with_template(persona: Persona, source: str) -> Persona:
     if source == "-":
         return replace(persona, template=read_stdin(MAX_FILE_BYTES), source=STDIN)
-    return replace(persona, template=read_text(Path(source).expanduser(), MAX_FILE_BYTES), source=source)
+    return replace(persona, template=read_text(user_path(source), MAX_FILE_BYTES), source=source)
 
 
 def unknown_variables(persona: Persona, instruction: Instruction) -> str | None:
@@ -47,7 +46,7 @@ def unknown_variables(persona: Persona, instruction: Instruction) -> str | None:
 def read_schema(source: str) -> dict[str, Any]:
     import jsonschema
 
-    schema = parse_object(read_bytes(Path(source).expanduser(), MAX_SCHEMA_BYTES), source)
+    schema = parse_object(read_bytes(user_path(source), MAX_SCHEMA_BYTES), source)
     try:
         jsonschema.validators.validator_for(schema).check_schema(schema)
         outside = [reference for reference in _references(schema) if not reference.startswith("#")]

@@ -5,13 +5,14 @@ from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
 
+from aioverlay import __version__
 from aioverlay.cli import assemble, inputs
 from aioverlay.cli.driver import Driver
 from aioverlay.cli.plan import Recording
 from aioverlay.cli.slash import COMMANDS, Leave, SlashCommands, is_command
 from aioverlay.redaction import redact
 from aioverlay.ui.completion import Command
-from aioverlay.ui.overlay import Loading, Muted
+from aioverlay.ui.overlay import Loading
 from aioverlay.ui.repl import Repl
 from aioverlay.ui.scrollback import PROMPT
 from aioverlay.ui.status_bar import Setup
@@ -49,8 +50,8 @@ class Interactive(SlashCommands):
         """Returns the exit status."""
         assemble.give_tools(self.conversation, self.driver.browser, self._repl.confirm)
         self.driver.display.screen = self._repl
-        if turns := len(self.conversation.transcript.turns):
-            self._repl.show(f"Going on after {turns} earlier turns.", "dim")
+        turns = len(self.conversation.transcript.turns)
+        self._repl.show(f"aioverlay {__version__}{f', going on after {turns} turns' if turns else ''}\n", "dim")
         tasks = [asyncio.create_task(self._repl.run()), asyncio.create_task(self._converse())]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -116,7 +117,7 @@ class Interactive(SlashCommands):
 
     async def mute(self, argument: str) -> None:
         await super().mute(argument)
-        self._repl(Muted(self.conversation.muted))
+        self._repl.set_muted(self.conversation.muted)
 
     async def speak(self, recordings: Sequence[Recording]) -> None:
         self._start(self.driver.play(recordings))  # the user may type over its reply

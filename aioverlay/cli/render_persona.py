@@ -55,7 +55,7 @@ def _load(source: str) -> "Page | None":
     if source == "-":
         return stdin_page()
     if not load.is_url(source):
-        return load.read_page(Path(source).expanduser())
+        return load.read_page(Path(source))
     import asyncio
 
     return asyncio.run(load.load_page(source))

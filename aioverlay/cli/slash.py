@@ -4,9 +4,8 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from aioverlay.bundles import is_address, load_bundle
+from aioverlay.bundles import is_address, load_bundle, user_path
 from aioverlay.cli import assemble, inputs
 from aioverlay.cli.driver import Driver
 from aioverlay.cli.plan import Recording
@@ -66,7 +65,7 @@ class SlashCommands:
     async def persona(self, source: str) -> None:
         persona = self.conversation.persona
         if source:
-            if is_address(source) or Path(source).expanduser().is_dir():  # its key and endpoint are not taken
+            if is_address(source) or user_path(source).is_dir():  # its key and endpoint are not taken
                 persona = replace((await asyncio.to_thread(load_bundle, source)).persona, variables=persona.variables)
             else:
                 persona = inputs.with_template(persona, source)

@@ -1,7 +1,6 @@
 """`aioverlay talk`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from aioverlay.cli.options import InputDevice, Interactive, Options, OutputDevice, flag, text, with_options
@@ -68,9 +67,11 @@ def command(
 
 
 def _check_output(output: str | None, sources: list[str], options: Options) -> None:
+    from aioverlay.bundles import user_path
+
     if output == "-" and (options.json or sys.stdout.isatty()):
         raise InputError("`-o -` writes sound to standard output. Pipe it somewhere, and leave out --json.")
     if output and output != "-":
-        target = Path(output).expanduser().resolve()
-        if any(name and Path(name).expanduser().resolve() == target for name in (*sources, options.page)):
+        target = user_path(output).resolve()
+        if any(name and user_path(name).resolve() == target for name in (*sources, options.page)):
             raise InputError(f"-o would overwrite {output}, which is also an input. Choose another name.")

@@ -44,7 +44,7 @@ STYLE = Style.from_dict({"prompt": "ansicyan bold", "hint": "ansibrightblack", "
 
 
 class Repl:
-    """Call it with each event. What the user enters, and the commands that keys stand for, arrive in `lines`."""
+    """Call it with each event. What the user enters arrives in `lines`."""
 
     def __init__(
         self,
@@ -92,6 +92,10 @@ class Repl:
     def show(self, text: str, style: str = "") -> None:
         self._scrollback.add(text, style)
         self._app.invalidate()
+
+    def set_muted(self, muted: bool) -> None:
+        self._conversation.mute(muted)
+        self(Muted(muted))
 
     async def run(self) -> int:
         """Until the user leaves, with this exit status. Cancelling restores the terminal too."""
@@ -200,7 +204,7 @@ class Repl:
         keys.add("escape", "enter", filter=typing)(lambda _: buffer.insert_text("\n"))
         keys.add("c-c", filter=typing)(self._interrupt)
         keys.add("c-d", filter=typing & empty)(lambda _: self._app.exit(result=0))
-        keys.add("c-t")(lambda _: self.lines.put_nowait("/mute"))
+        keys.add("c-t", filter=Condition(lambda: self._setup.hears))(lambda _: self.set_muted(not self._overlay.muted))
         keys.add("c-o")(lambda _: self.lines.put_nowait("/play"))
         keys.add("c-z", filter=Condition(lambda: os.name == "posix"))(lambda _: self._app.suspend_to_background())
         keys.add("space", filter=typing & empty & can_hold)(lambda _: self._toggle_hold())
