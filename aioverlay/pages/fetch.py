@@ -18,8 +18,6 @@ HEADERS = {
     "Accept": "text/html,application/xhtml+xml,text/markdown,application/pdf;q=0.9,*/*;q=0.8",
 }
 
-private_hosts: set[str] = set()  # those that really served a page from a private address; DNS may since have changed
-
 
 @dataclass(frozen=True)
 class Fetched:
@@ -61,7 +59,7 @@ async def _follow(client: httpx2.AsyncClient, url: str, limit: int, private_ok: 
             peer = response.extensions["network_stream"].get_extra_info("server_addr")
             private_ok = private_ok and bool(peer) and not network.is_public(peer[0]) and not _proxied(address, peer[1])
             if not response.has_redirect_location:
-                (private_hosts.add if private_ok else private_hosts.discard)(address.host)
+                network.note_origin(address.host, private=private_ok)
                 return await _read(response, _shown(url), limit)
             url = str(address.join(response.headers["location"]))
     raise AioverlayError(f"{_shown(url)} redirects more than {MAX_REDIRECTS} times. Try --browser.")

@@ -210,7 +210,8 @@ class _Writer:
             yield
             return
         pieces, start = self._pieces, len(self._pieces)
-        self._label = written = []
+        written: list[str] = []
+        self._label = written
         yield
         self._label = None
         label = " ".join("".join(written).replace("\0", " ").split())
@@ -237,10 +238,15 @@ class _Writer:
         self._prefix, self._literal = "", False
 
     def _definitions(self, *_: object) -> Visit:
-        outer = self._level
+        self._flush()
+        outer, start = self._level, len(self._blocks)
         self._level += 1
         yield from self._block()
         self._level = outer
+        if all(self._blocks[n].startswith(("#", "- ")) for n in range(start, len(self._blocks))):
+            terms = self._blocks[start:]  # with nothing defined, as in a table of contents
+            if terms and terms[-1].startswith("#"):
+                self._blocks[start:] = [re.sub("^#+", "-", term) for term in terms]
 
     def _code(self, *_: object) -> Visit:
         self._flush()

@@ -7,6 +7,20 @@ import socket
 from aioverlay.core.errors import InputError
 
 _CARRIES_IPV4 = [ipaddress.ip_network(prefix) for prefix in ("::/96", "::ffff:0:0/96", "64:ff9b::/96")]
+_private_origins: set[str] = set()
+
+
+def note_origin(host: str, *, private: bool) -> None:
+    """Record where a page really came from."""
+    (_private_origins.add if private else _private_origins.discard)(host)
+
+
+def is_private_origin(host: str) -> bool:
+    """Whether a page from this host is itself private. DNS is not asked: a public site controls its own answers."""
+    try:
+        return not is_public(host)
+    except ValueError:
+        return host == "localhost" or host in _private_origins
 
 
 def is_public(address: str) -> bool:

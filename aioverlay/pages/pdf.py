@@ -23,7 +23,7 @@ def read_pdf(data: bytes, name: str) -> Page:
                 raise InputError(f"{name} has more than the limit of {MAX_PDF_PAGES:,} pages.")
             title = document.get_metadata_value("Title")
             headings = {_bare(mark.get_title()): min(mark.level + 1, 6) for mark in document.get_toc()}
-            pages = [_lines(document[number]) for number in range(len(document))]
+            pages = [_lines(document[n], document.get_page_label(n) or str(n + 1)) for n in range(len(document))]
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise InputError(f"{name} is locked with a password. Save a copy without one.") from None
@@ -33,10 +33,12 @@ def read_pdf(data: bytes, name: str) -> Page:
     return Page(title=title, text=paragraphs(pages, headings))
 
 
-def _lines(page: pypdfium2.PdfPage) -> list[str]:
+def _lines(page: pypdfium2.PdfPage, label: str) -> list[str]:
+    """Without the page's number at its foot."""
     with closing(page), closing(page.get_textpage()) as text:
         whole = re.sub("[\x02\ufffe]", "", text.get_text_range())  # these mark a word broken at a line's end
-    return [line for line in map(str.strip, whole.splitlines()) if line]
+    lines = [line for line in map(str.strip, whole.splitlines()) if line]
+    return lines[:-1] if lines[-1:] == [label] and len(lines) > 1 else lines
 
 
 def _bare(heading: str) -> str:
