@@ -33,12 +33,11 @@ _ITEM = re.compile(r" *(?:-|\d+\.) ")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\ufeff"))
 
 
-def read_html(source: bytes | str, name: str, url: str) -> Page:
-    """A page as it was served or saved. Bytes are decoded as their byte order mark or `<meta>` says."""
-    markup = source if isinstance(source, str) else source.decode("latin-1")
+def read_html(markup: str, name: str, url: str) -> Page:
+    """A page as it was served or saved."""
     if max(accumulate(-1 if end else 1 for end in _NESTING.findall(markup)), default=0) > MAX_DEPTH:
         raise InputError(f"{name} nests its elements deeper than the limit of {MAX_DEPTH:,}.")
-    tree = LexborHTMLParser(source, encoding=True)
+    tree = LexborHTMLParser(markup)
     page = _convert(tree, url)
     if page.text.count("\ufffd") > len(page.text) / 200:
         raise InputError(f"{name} is not in the encoding that it states, or states none. Save it as UTF-8.")
@@ -198,7 +197,7 @@ class _Writer:
     def _main(self) -> Visit:
         self._flush()
         if not self._titled:  # then all before it was the site's banner
-            self._navigation += self._content
+            self._navigation[:0] = self._content
             self._content.clear()
         outer, self._in_main, self._titled, self._prose = self._in_main, True, True, True
         yield from self._into(self._content)

@@ -24,6 +24,7 @@ _OPENINGS = {
     "json": r"[\[{]",
 }
 _PROLOGUE = re.compile(r"\s*(?:(?:<!--.*?-->|<\?xml[^>]*>(?=\s*<(?:!doctype\s+)?html))\s*)*", re.I | re.S)
+_META_CHARSET = re.compile(rb"<meta[^<>]+charset\s*=\s*[\"']?(?!utf-16)([\w-]+)", re.I)
 _HEADING = re.compile(r"^(?:#{1,6} +(\S.*)|(\S.*)\n={3,})$", re.M)
 _LINK = re.compile(r"(?<!!)\[([^\[\]]{1,300})\]\(<?([^\s<>()]{1,2000}(?:\([^\s()]{0,99}\))?)|(https?://[^\s<>()\"]+)")
 
@@ -95,7 +96,8 @@ def _parse(data: bytes, name: str, url: str, kind: str, charset: str | None) -> 
     if kind == "html":
         from aioverlay.pages.html import read_html
 
-        return read_html(_transcoded(data, charset) or data, name, url)
+        meta = _META_CHARSET.search(data, 0, 8192)
+        return read_html(_transcoded(data, charset, meta and meta[1].decode(), "utf-8") or "", name, url)
     text = _transcoded(data, charset)
     if kind == "xml":
         from aioverlay.pages.structured import read_xml
@@ -111,11 +113,11 @@ def _parse(data: bytes, name: str, url: str, kind: str, charset: str | None) -> 
     return _read_markdown(text, url)
 
 
-def _transcoded(data: bytes, charset: str | None) -> str | None:
-    """The text, if the server named its encoding."""
+def _transcoded(data: bytes, *charsets: str | None) -> str | None:
+    """The text by its byte order mark or the first charset that is known, if one is."""
     import webencodings
 
-    encoding = webencodings.lookup(charset or "")
+    encoding = next(filter(None, map(webencodings.lookup, filter(None, charsets))), None)
     return webencodings.decode(data, encoding)[0] if encoding else None
 
 

@@ -68,16 +68,17 @@ def duration(text: str) -> float | None:
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + int(clock[3])
     text = re.sub(r"^(minute|second) (.+)", r"\2 \1", text.lower())
     total, count, unit = 0.0, 0.0, 0
-    half = False
+    counted = half = False
     for word in re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", text):
         if word[0].isdigit() or word in _NUMBERS:
             count += _NUMBERS[word] if word in _NUMBERS else float(word)
+            counted = True
         elif word == "half":
             half = True
         elif word.removesuffix("s") in _UNITS:
             unit = _UNITS[word.removesuffix("s")]
-            total += ((count + half / 2) if count or half or "zero" in text or "0" in text else 1) * unit
-            count, half = 0, False
+            total += (count + half / 2 if counted or half else 1) * unit
+            count, counted, half = 0, False, False
         elif word not in ("a", "an", "and"):
             return None
     return total + half * unit / 2 + count * unit / 60 if unit else None
@@ -188,7 +189,7 @@ _RULES: list[tuple[str, str, Arguments | Reader]] = [
     ),
     (
         "control_video",
-        rf"(?:(?:fast[- ]?)?forward|(?:skip|{_GO}) forwards?|(?:skip|jump) ahead|(?:skip|go ahead)(?= \w))"
+        rf"(?:(?:fast[- ]?)?forward|(?:skip|{_GO}) forwards?|(?:skip|jump) ahead|skip(?! it$)(?= \w))"
         rf"(?: {_MEDIA}| it)?(?: a bit|(?: by)? (?P<time>.+?))?(?: in {_MEDIA})?",
         _skip(+1),
     ),

@@ -27,7 +27,7 @@ globalThis[Symbol.for("aioverlay")] ??= (() => {
   }
 
   // The element as it is rendered, in plain HTML. No <input> is read, so no password is, even one that is being shown.
-  function serialize(element, out, depth) {
+  function serialize(element, out, depth, inRow = false) {
     const name = nameOf.call(element);
     if (UNSEEN.test(name) || depth > MAX_DEPTH) return;
     const style = getComputedStyle(element);
@@ -35,7 +35,7 @@ globalThis[Symbol.for("aioverlay")] ??= (() => {
     const shown = style.visibility === "visible";
     const inline = /^(inline|contents|ruby|math)/.test(style.display);
     const generic = /^(div|span|slot|html|body|i?frame|frameset|textarea|select)$|-/.test(name);
-    const tag = !generic ? name : inline && !element.contentDocument ? "span" : "div";
+    const tag = !generic ? name : (inline || inRow) && !element.contentDocument ? "span" : "div";
     const apart = !inline || style.display.startsWith("inline-") ? " " : "";
     out.push(`${apart}<${tag}`);
     for (const key of shown ? KEPT : []) {
@@ -48,9 +48,10 @@ globalThis[Symbol.for("aioverlay")] ??= (() => {
     if (name === "textarea") write(element.value);
     else if (name === "select") write([...element.selectedOptions].map((option) => option.label).join(", "));
     else {
+      const row = style.display.endsWith("flex") && style.flexDirection === "row"; // a label stays with its value
       for (const child of children(element)) {
         if (child.nodeType === Node.TEXT_NODE) write(child.data);
-        else if (child.nodeType === Node.ELEMENT_NODE) serialize(child, out, depth + 1);
+        else if (child.nodeType === Node.ELEMENT_NODE) serialize(child, out, depth + 1, row);
       }
     }
     if (name !== "br") out.push(`</${tag}>${apart}`);
