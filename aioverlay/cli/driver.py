@@ -10,7 +10,7 @@ from aioverlay.cli.plan import Plan, Recording
 from aioverlay.cli.saving import Saving
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.errors import AioverlayError, InputError
-from aioverlay.core.events import Activity, Doing, Event, State, StateChanged
+from aioverlay.core.events import State
 from aioverlay.core.persona import Persona
 from aioverlay.core.sound import Audio
 
@@ -23,8 +23,9 @@ class Driver:
         self.conversation, self.plan, self.display, self.saving = conversation, plan, display, saving
         self.prompt, self.recordings = plan.prompt, plan.recordings
         self.browser: Browser | None = None
-        self._connected = asyncio.Event()
-        conversation.subscribe(self._track_session)
+        self._not_ready = conversation.describe()  # what it says while it has no session
+        self._changed = asyncio.Event()
+        conversation.subscribe(lambda _: self._changed.set())
 
     async def follow_plan(self) -> None:
         """Each turn waits for its reply, and the first failure ends them."""
@@ -64,12 +65,7 @@ class Driver:
 
     async def describe(self) -> str:
         """What the model is given, once a change of page or persona has taken effect."""
-        while not self._connected.is_set():
-            await self._connected.wait()
-        return self.conversation.describe()
-
-    def _track_session(self, event: Event) -> None:
-        if event in (Activity(Doing.CONNECTED), StateChanged(State.STOPPED)):
-            self._connected.set()
-        elif event == Activity(Doing.CONNECTING):
-            self._connected.clear()
+        while (text := self.conversation.describe()) == self._not_ready and self.conversation.state != State.STOPPED:
+            self._changed.clear()
+            await self._changed.wait()
+        return text

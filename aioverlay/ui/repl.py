@@ -167,7 +167,8 @@ class Repl:
             return [("class:question", "Allow? [y/N] ") if self._answer else ("class:prompt", PROMPT)]
 
         search = SearchToolbar()
-        hint = ConditionalProcessor(AfterInput(self._hint, "class:hint"), Condition(lambda: not self._buffer.text))
+        idle = has_focus(self._buffer) & Condition(lambda: not self._buffer.text)
+        hint = ConditionalProcessor(AfterInput(self._hint, "class:hint"), idle)
         control = BufferControl(self._buffer, [hint], search_buffer_control=search.control, preview_search=True)
         prompt = Window(control, get_line_prefix=prefix, wrap_lines=True, dont_extend_height=True)
         rows: list[Container] = [
