@@ -37,10 +37,12 @@ def backend(settings: Settings, notify: Notify) -> "Backend":
     return LocalBackend(model, endpoint=endpoint, api_key=key, temperature=temperature, top_k=top_k)
 
 
-async def prepare(chosen: "Backend", *, hears: bool, speaks: bool, voice: str | None) -> None:
+async def prepare(
+    chosen: "Backend", *, hears: bool = False, speaks: bool = False, reads: bool = False, voice: str | None = None
+) -> None:
     """Fetch and load the models of a backend that has any."""
     if load := getattr(chosen, "prepare", None):
-        await load(hears=hears, speaks=speaks, voice=voice)
+        await load(hears=hears, speaks=speaks, reads=reads, voice=voice)
 
 
 def recording(source: str) -> Recording:

@@ -44,8 +44,10 @@ async def _converse(plan: Plan, display: Display) -> int:
     async with AsyncExitStack() as stack:
         stack.callback(saving.close)
         capturer, player = await assemble.sound(plan, stack, display.notify)
-        hears = bool(capturer or plan.recordings)
-        models = asyncio.create_task(assemble.prepare(backend, hears=hears, speaks=bool(player), voice=settings.voice))
+        hears, reads = bool(capturer or plan.recordings), bool(options.page or options.follows_browser)
+        models = asyncio.create_task(
+            assemble.prepare(backend, hears=hears, speaks=bool(player), reads=reads, voice=settings.voice)
+        )
         stack.callback(models.cancel)
         conversation = Conversation(
             backend,

@@ -121,7 +121,3 @@ class Interactive(SlashCommands):
 
     async def speak(self, recordings: Sequence[Recording]) -> None:
         self._start(self.driver.play(recordings))  # the user may type over its reply
-
-    async def load_voice(self, name: str) -> None:
-        async with self._repl.suspended():  # a download draws its progress
-            await super().load_voice(name)

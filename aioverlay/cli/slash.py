@@ -55,8 +55,12 @@ class SlashCommands:
     async def page(self, source: str) -> None:
         if source and self.driver.browser:
             raise InputError("The page follows the browser's tab. Open it there, or ask me to.")
-        if source:
-            self.conversation.set_page(None if source == "none" else await assemble.page(source))
+        if source == "none":
+            self.conversation.set_page(None)
+        elif source:
+            wanted = await assemble.page(source)
+            await assemble.prepare(self.conversation.backend, reads=True)  # a failure here ends no conversation
+            self.conversation.set_page(wanted)
         if page := self.conversation.page:
             self.show(f"Page: {page.title} ({len(page.text.split()):,} words) {page.url}".rstrip())
         else:
@@ -78,13 +82,10 @@ class SlashCommands:
         if name:
             if not self.conversation.player:
                 raise InputError("Replies are not spoken here. Use `talk`, or `chat --speak`.")
-            await self.load_voice(name)
+            await assemble.prepare(self.conversation.backend, speaks=True, voice=name)
             self.conversation.voice = name
             self.conversation.refresh()
         self.show(f"Voice: {self.conversation.voice or 'the default'}")
-
-    async def load_voice(self, name: str) -> None:
-        await assemble.prepare(self.conversation.backend, hears=False, speaks=True, voice=name)
 
     async def mute(self, _: str) -> None:
         if not self.conversation.capturer:

@@ -1,12 +1,13 @@
 """The REPL's screen: a prompt and a status bar, with the conversation above them in ordinary scrollback."""
 
 import asyncio
+import io
 import os
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, redirect_stderr
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 
-from prompt_toolkit.application import Application, create_app_session, in_terminal
+from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition, has_completions, has_focus
 from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples
@@ -25,7 +26,6 @@ from prompt_toolkit.layout import (
 from prompt_toolkit.layout.menus import CompletionsMenu
 from prompt_toolkit.layout.processors import AfterInput, ConditionalProcessor
 from prompt_toolkit.output import create_output
-from prompt_toolkit.patch_stdout import patch_stdout
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 from rich.console import Console
@@ -41,6 +41,20 @@ from aioverlay.ui.status_bar import Setup, bars, status_bar
 METER_SECONDS = 0.1
 REDRAW_SECONDS = 0.03
 STYLE = Style.from_dict({"prompt": "ansicyan bold", "hint": "ansibrightblack", "question": "ansiyellow bold"})
+
+
+class _Lines(io.StringIO):
+    """Stands in for the terminal's streams, so that a log or a download's progress cannot write over the prompt."""
+
+    def __init__(self, show: Callable[[str], object]) -> None:
+        super().__init__()
+        self._show, self._rest = show, ""
+
+    def write(self, text: str) -> int:
+        *lines, self._rest = (self._rest + text).split("\n")
+        for line in lines:
+            self._show(line)
+        return len(text)
 
 
 class Repl:
@@ -99,9 +113,9 @@ class Repl:
 
     async def run(self) -> int:
         """Until the user leaves, with this exit status. Cancelling restores the terminal too."""
-        piped = None if sys.stdout.isatty() else sys.stdout
-        with create_app_session(self._app.input, self._app.output), patch_stdout():
-            sys.stdout = piped or sys.stdout
+        loop = asyncio.get_running_loop()
+        above = _Lines(lambda line: loop.call_soon_threadsafe(self.show, line, "dim"))
+        with redirect_stderr(above), redirect_stdout(above if sys.stdout.isatty() else sys.stdout):
             try:
                 return await self._app.run_async(self._begin, set_exception_handler=False, handle_sigint=False)
             except EOFError:
@@ -122,15 +136,6 @@ class Repl:
             finally:
                 self._answer = None
                 self._app.invalidate()
-
-    @asynccontextmanager
-    async def suspended(self) -> AsyncIterator[None]:
-        """Lend the terminal to something that draws on stderr."""
-        with create_app_session(self._app.input, self._app.output) as session:
-            session.app = self._app
-            async with in_terminal():
-                with redirect_stderr(sys.__stderr__):
-                    yield
 
     def _begin(self) -> None:
         if self._setup.hears:

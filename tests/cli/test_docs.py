@@ -84,6 +84,7 @@ def check_names(command):
 
 def furnish(folder):
     shutil.copytree(EXAMPLES, folder / "examples")
+    shutil.copy(EXAMPLES / "lighthouse.md", folder / "notes.md")
     (programs := folder / ".venv/bin").mkdir(parents=True)
     (programs / "activate").touch()
     for name, arguments in {"aioverlay": "-m tests.support.docs_command", "python": "", "python3": ""}.items():
@@ -124,7 +125,7 @@ def test_each_shell_line_works(page, tmp_path, tmp_path_factory, monkeypatch):
             if SET_UP.match(command) or command.startswith("cd "):
                 check_names(command)
             elif not ELSEWHERE.match(command):
-                outside = re.findall(r"\w+://\S+", EXAMPLE_SITE.sub("", ENDPOINT.sub("", command)))
+                outside = re.findall(r"\w+://\S+", EXAMPLE_SITE.sub("", ENDPOINT.sub("", command.partition(" #")[0])))
                 assert not outside, f"Only example.com can be stood in for: {command}"
                 if re.search(r"\|\s*jq\b", command):
                     require("jq")

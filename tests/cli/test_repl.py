@@ -134,6 +134,13 @@ def test_with_stdout_redirected_the_replies_go_there_too(gemini):
         assert repl.wait() == 0 and repl.process.stdout.read() == b"You said: First\n"
 
 
+def test_the_log_and_json_go_above_the_prompt(gemini):
+    with Terminal("chat", "-v", "--json", columns=200) as repl:
+        repl.enter("Hi")
+        repl.expect('"type": "reply"', status="ready")
+        assert "aioverlay.events: UserTurn" in repl.text and repl.text.count("●") == 1
+
+
 def test_forty_columns_no_colour_and_a_hostile_title(gemini, tmp_path):
     (page := tmp_path / "page.html").write_text("<title>[red]x \x1b]0;taken\x07" + "long " * 30 + "</title><p>Words.")
     with Terminal("chat", "-p", page, env={"NO_COLOR": "1"}) as repl:
