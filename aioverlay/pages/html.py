@@ -14,6 +14,7 @@ from aioverlay.pages.urls import absolute
 
 MAX_DEPTH = 20_000  # parsing takes time in the square of the depth
 MAX_SHELL_CHARS = 200
+MAX_CONTENTS = 500  # terms of a definition list that may be a table of contents
 
 Attributes = dict[str, str | None]
 Visit = Iterator[None]  # yields once, where the element's children belong
@@ -242,10 +243,9 @@ class _Writer:
         self._level += 1
         yield from self._block()
         self._level = outer
-        if all(self._blocks[n].startswith(("#", "- ")) for n in range(start, len(self._blocks))):
-            terms = self._blocks[start:]  # with nothing defined, as in a table of contents
-            if terms and terms[-1].startswith("#"):
-                self._blocks[start:] = [re.sub("^#+", "-", term) for term in terms]
+        terms = self._blocks[start:] if len(self._blocks) - start <= MAX_CONTENTS else []
+        if terms and all(term.startswith("#") for term in terms):  # none of them is defined
+            self._blocks[start:] = ["-" + term.lstrip("#") for term in terms]
 
     def _code(self, *_: object) -> Visit:
         self._flush()

@@ -1,10 +1,11 @@
 """What the tools may touch: the page that the model was given, and what the user has asked for or allows."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from aioverlay.core.errors import ToolError
-from aioverlay.core.events import Event, Reply
+from aioverlay.core.events import Activity, Doing, Event, Reply
 from aioverlay.core.page import Page
 from aioverlay.core.text import printable
 
@@ -69,6 +70,8 @@ class Scope:
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Reply):
             self._moved = None
+        elif self.browser and event == Activity(Doing.HEARING):
+            asyncio.get_running_loop().call_soon(self.browser.catch_up)
 
 
 def _document(page: Page) -> str:

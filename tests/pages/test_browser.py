@@ -212,3 +212,17 @@ async def test_an_address_that_is_no_browser_is_explained(web, answer):
 )
 def test_a_command_line_gives_an_endpoint(command, endpoint):
     assert discovery.endpoint_in(command) == endpoint
+
+
+async def test_follows_into_a_prerendered_page_and_back(chromium, web):
+    rules = '<script type=speculationrules>{"prerender": [{"urls": ["/ahead"]}]}</script>'
+    web.add("/ahead", html("Ahead", "<p>Pears"))
+    tab = chromium.open(web.add("/", html("First", f"<p>Apples{rules}")))
+    async with following(chromium) as browser:
+        await shows(browser, "Apples")
+        await asyncio.sleep(1)
+        assert "Ahead" not in [page.title for page in browser.given]
+        chromium.run(tab, "setTimeout(() => location = '/ahead')")
+        await shows(browser, "Pears")
+        assert (await browser.tab.step(-1)).title == "First"
+        await shows(browser, "Apples")

@@ -70,6 +70,7 @@ Google revenue last year? | look up the price | summarise this page | what happe
 Does the page reload by itself? | open questions? | close reading of the poem, please | go through the steps
 When do they open? | take me through the argument | jump to conclusions | thanks | OK | skip it | go ahead | pricing
 Can you find the opening hours on this page? | scroll lock key meaning | pause for thought | follow the instructions
+Tap on the shoulder, what does that mean?
 """
 
 

@@ -17,7 +17,7 @@ from aioverlay.pages.load import load_page
 from aioverlay.pages.tools import page_tools
 from tests.support.chromium import until
 from tests.support.gemini_server import GeminiServer, Reply
-from tests.support.web import html, redirect
+from tests.support.web import Answer, html, redirect
 
 
 class Talk:
@@ -247,3 +247,15 @@ async def test_a_tab_that_the_user_passes_through_never_reaches_the_server(start
         with pytest.raises(Exception, match="moved to another page"):
             await run[name](*args)
     assert not [word for word in ("Diagnosis", "Confidential", "/secret") if word in talk.uploaded]
+
+
+async def test_links_to_a_prerendered_page_an_anchor_and_nothing(start, chromium, web):
+    rules = '<script type=speculationrules>{"prerender": [{"urls": ["/pricing"]}]}</script>'
+    links = "<p>See <a href=/pricing>Pricing</a> <a href=#end>End</a> <a href=/empty>Empty</a><p id=end>Last"
+    web.add("/empty", Answer(status=204))
+    chromium.open(web.add("/", html("Home", links + rules)))
+    talk = await start(chromium=chromium)
+    await talk.on("Home")
+    assert await talk.says("Go.", "follow_link", link="end") == "Opened Home."
+    assert "did not open a page" in await talk.says("Go.", "follow_link", link="empty")
+    assert await talk.says("Go.", "follow_link", link="pricing") == "Opened Pricing."

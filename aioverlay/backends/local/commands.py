@@ -19,7 +19,7 @@ Reader = Callable[[re.Match[str], Page | None], Arguments | None]
 _COURTESY_BEFORE = re.compile(
     r"^(?:(?:ok(?:ay)?|hey|hi|um+|uh+|oh|so|now|and|then|well|yes|yeah|no|all ?right|actually|great|thanks|please|just"
     r"|kindly|(?:can|could|would|will) (?:you|we)|let's|lets|go ahead and|i(?:'d| would) like (?:you )?to"
-    r"|i (?:want|need) you to)[,.!]? )+",
+    r"|i (?:want|need) (?:you )?to)[,.!]? )+",
     re.I,
 )
 _COURTESY_AFTER = re.compile(r"(?:[,.]? (?:please|thanks|thank you|for me|now|again|instead))+$", re.I)
@@ -135,7 +135,11 @@ _RULES: list[tuple[str, str, Arguments | Reader]] = [
         rf"(?: (?:on )?{_PAGE})?{_AMOUNT}",
         _direction,
     ),
-    ("scroll", rf"scroll{_AMOUNT}|keep (?:on )?scrolling(?: down)?|(?:a bit )?further down", {"direction": "down"}),
+    (
+        "scroll",
+        rf"(?:scroll|down(?= )){_AMOUNT}|keep (?:on )?scrolling(?: down)?|(?:a bit )?further down",
+        {"direction": "down"},
+    ),
     (
         "control_video",
         rf"(?:{_GO}|skip|seek|rewind)(?: back)? to the {_TOP} of {_MEDIA}|(?:restart|replay) {_MEDIA}"
@@ -157,12 +161,13 @@ _RULES: list[tuple[str, str, Arguments | Reader]] = [
     (
         "go_back",
         rf"(?:{_GO} )?back(?: a page| one(?: page)?)?|(?:(?:{_GO}(?: back)?|back|return) to (?:the )?)"
-        r"(?:previous|last) page(?: (?:i|we) (?:was|were) on)?|previous page",
+        r"(?:previous|last) page(?: (?:i|we) (?:was|were) on)?|previous page"
+        rf"|{_GO} back to where (?:i was|we were)|(?:hit|press|click) (?:the back button|back)",
         {},
     ),
     ("go_forward", rf"(?:{_GO} )?forwards?(?: a page| one(?: page)?)?", {}),
-    ("reload", rf"(?:re-?load|refresh)(?: {_PAGE}| it| this)?", {}),
-    ("close_tab", rf"(?:close|shut|get rid of) (?:{_PAGE}|that tab)", {}),
+    ("reload", rf"(?:re-?load|refresh)(?: {_PAGE}| it| this)?|load {_PAGE}", {}),
+    ("close_tab", rf"(?:close(?: out)?|shut|get rid of) (?:{_PAGE}|that tab)", {}),
     (
         "control_video",
         rf"pause(?: {_MEDIA}| it| this| that)?|stop (?:playing|(?:playing )?{_MEDIA})",
@@ -224,8 +229,8 @@ _RULES: list[tuple[str, str, Arguments | Reader]] = [
         _named("link"),
     ),
     ("follow_link", rf"(?:{_OPEN}|follow|(?:click|tap)(?: on)?|press|select) (?P<name>.+) {_LINK}", _named("link")),
-    ("follow_link", r"(?:click|tap) on (?P<name>.+)", _named("link")),
-    ("follow_link", rf"{_OPEN} (?P<name>.+) (?:page|section)", _link_on_page),
+    ("follow_link", r"(?:click|tap) on (?P<name>[^\s,]+(?: [^\s,]+){0,3})", _named("link")),
+    ("follow_link", rf"(?:{_OPEN}|show(?: me)?|see) (?P<name>.+) (?:page|section)", _link_on_page),
     ("follow_link", rf"(?:click|open up|open(?= the )|visit|{_GO} to) (?P<name>.+)", _link_on_page),
     ("follow_link", r"open (?P<name>.+)", _exact_link),
     ("open_url", rf"{_OPEN} (?:(?:the )?(?:web ?site|site|page|address|url) )?(?P<name>{_ADDRESS})", _named("url")),

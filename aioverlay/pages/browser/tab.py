@@ -165,13 +165,16 @@ class Tab:
     async def _move(self, start: Callable[[], Awaitable[Any]], guard: Guard | None = None) -> Page:
         events: asyncio.Queue[tuple[str, dict[str, Any]]] = asyncio.Queue()
         await self._call("Page.enable")
-        with self._devtools.listening(self._session, lambda *event: events.put_nowait(event)):
+        with (
+            self._devtools.listening(self._session, lambda *event: events.put_nowait(event)),
+            self._devtools.listening(self._tab_session, lambda *event: events.put_nowait(event)),
+        ):
             if guard:
                 await self._call("Fetch.enable", patterns=[{"resourceType": "Document"}])
             starting = asyncio.ensure_future(start())  # it may not return until the guard has had its say
             try:
                 async with asyncio.timeout(NAVIGATION_SECONDS):
-                    await self._arrival(events, guard)
+                    await self._arrival(events, self._session, guard)
             except TimeoutError:
                 raise BrowserError("The page is taking too long to open.") from None
             finally:
@@ -181,21 +184,27 @@ class Tab:
                 )
         return await self.settled()
 
-    async def _arrival(self, events: asyncio.Queue[tuple[str, dict[str, Any]]], guard: Guard | None) -> None:
+    async def _arrival(
+        self, events: asyncio.Queue[tuple[str, dict[str, Any]]], session: str, guard: Guard | None
+    ) -> None:
         stopped = False
         while True:
             try:
                 method, params = await asyncio.wait_for(events.get(), 1 if stopped else None)
             except TimeoutError:
                 raise BrowserError("That did not open a page. It may be a download.") from None
-            ours = self._frame == (params.get("frameId") or params.get("frame", {}).get("id"))
+            ours = params.get("frameId") == self._frame
             if method == "Fetch.requestPaused":
                 stopped = False
                 await self._vet(params, guard if ours else None)
-            elif ours and method in ("Page.frameNavigated", "Page.navigatedWithinDocument"):
-                if params.get("frame", {}).get("unreachableUrl"):
+            elif method == "Page.frameNavigated" and "parentId" not in params["frame"]:
+                if "unreachableUrl" in params["frame"]:
                     raise BrowserError("The browser could not open that page.")
                 return
+            elif ours and method == "Page.navigatedWithinDocument":
+                return
+            elif method == "Target.detachedFromTarget" and params["sessionId"] == session:
+                return  # a prerendered page has taken this one's place
             elif ours and method in ("Page.frameStartedLoading", "Page.frameStoppedLoading"):
                 stopped = method == "Page.frameStoppedLoading"
 
