@@ -50,7 +50,7 @@ def read_recording(source: Path | BinaryIO) -> Audio:
 
 
 def _open_ended(data: bytes) -> bytes:
-    """A program that pipes WAV cannot know its length, and some write zero. libsndfile would take them at their word."""
+    """A program that pipes WAV cannot know its length, and some write zero, which libsndfile believes."""
     if data.startswith(b"RIFF") and (at := data.find(b"data\0\0\0\0", 0, 512)) > 0:
         return data[: at + 4] + struct.pack("<I", _UNKNOWN_LENGTH) + data[at + 8 :]
     return data

@@ -21,6 +21,7 @@ class Instruction:
     has_page: bool = False
     has_conversation: bool = False
     unknown: tuple[str, ...] = ()  # variables that stayed as typed
+    fixed: int = 0  # the characters at its start that are the template's own, and so the same on every page
 
 
 @dataclass(frozen=True)
@@ -60,4 +61,5 @@ class Persona:
         except TemplateError as error:
             raise TemplateError(f"{self.source}: {error}") from None
         placed = rendered.used - set(self.variables)
-        return Instruction(rendered.text, "pageContent" in placed, "conversation" in placed, rendered.unknown)
+        fixed = len(self.template.partition("${")[0].partition("#{")[0].removesuffix("?"))
+        return Instruction(rendered.text, "pageContent" in placed, "conversation" in placed, rendered.unknown, fixed)

@@ -48,14 +48,23 @@ WHISPER = Model(
     *("e37978b90ca9030d5170a5c07aadb050351a65bb", (*_WEIGHTS, "generation_config.json"), 293 * MB),
 )
 RANKER = Model(
-    *("minilm-ranker", "finds passages", "bert", "cross-encoder/ms-marco-MiniLM-L6-v2"),
+    *("minilm-ranker", "ranks passages", "bert", "cross-encoder/ms-marco-MiniLM-L6-v2"),
     *("233902d25c440f23af6f7d6e94d2946bac0bee0a", _WEIGHTS, 92 * MB),
 )
 READER = Model(
-    *("tinyroberta-reader", "checks passages", "bert", "deepset/tinyroberta-squad2"),
+    *("tinyroberta-reader", "reads passages", "bert", "deepset/tinyroberta-squad2"),
     *("12b287c9df677e28b07f0a023850dba68c997dbf", _WEIGHTS, 328 * MB),
 )
-DEFAULTS = (DEFAULT, WHISPER, voice(), RANKER, READER)
+EMBEDDER = Model(
+    *("minilm-embedder", "finds passages", "bert", "sentence-transformers/all-MiniLM-L6-v2"),
+    *("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", _WEIGHTS, 91 * MB),
+)
+CHECKER = Model(
+    *("electra-checker", "checks passages", "bert", "cross-encoder/qnli-electra-base"),
+    *("c7dea87c98b2269a935686c31336e97e837cbbeb", _WEIGHTS, 439 * MB),
+)
+JUDGES = (EMBEDDER, RANKER, CHECKER, READER)
+DEFAULTS = (DEFAULT, WHISPER, voice(), *JUDGES)
 KNOWN = {model.name: model for model in (*DEFAULTS, SMALL)}
 
 

@@ -27,7 +27,8 @@ class ReplyTooLongError(AioverlayError):
 
 
 class ChatModel(Protocol):
-    window: int
+    @property
+    def window(self) -> int: ...
 
     def count(self, messages: Sequence[Message]) -> int:
         """The tokens that these messages take, framing included. The count of a list is the sum of its parts."""

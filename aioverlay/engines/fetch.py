@@ -2,10 +2,12 @@
 
 import errno
 import importlib
+import logging
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,7 +16,7 @@ import huggingface_hub as hub
 from filelock import FileLock, Timeout
 from huggingface_hub import errors as hub_errors
 from huggingface_hub.utils import logging as hub_logging
-from huggingface_hub.utils import tqdm
+from tqdm import tqdm
 
 from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.text import one_line
@@ -39,7 +41,7 @@ class Progress(Protocol):
 
 def pull(models: Sequence[Model], progress: Progress) -> None:
     """Install each model that is missing or damaged. An interrupted download resumes; another process's is awaited."""
-    hub_logging.set_verbosity(hub_logging.CRITICAL)
+    hub_logging.set_verbosity(logging.CRITICAL)
     sizes: dict[Model, dict[str, int]] = {}
     for model in models:
         with _explained(model):
@@ -58,9 +60,7 @@ def pull(models: Sequence[Model], progress: Progress) -> None:
             work = store.root() / f".{model.name}.partial"
             _check_disk(model, work, sum(files.values()))
             for name, size in files.items():
-                _download(
-                    model, name, work / "source", lambda loaded, name=model.name: report(f"Fetching {name}", loaded)
-                )  # type: ignore[misc]
+                _download(model, name, work / "source", partial(report, f"Fetching {model.name}"))
                 done += size
             report(f"Converting {model.name}")
             _convert(model, work)
@@ -92,9 +92,9 @@ def _check_disk(model: Model, work: Path, download: int) -> None:
 
 
 def _download(model: Model, name: str, into: Path, report: Callable[[int], None]) -> None:
-    class Bar(tqdm):
+    class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *_: Any, initial: int = 0, **__: Any) -> None:
-            super().__init__(disable=True)  # type: ignore[no-untyped-call]
+            super().__init__(disable=True)
             self.loaded = initial
 
         def update(self, n: float | None = 1) -> None:

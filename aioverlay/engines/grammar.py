@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from llguidance import JsonCompileOptions, LLMatcher, LLTokenizer
+from llguidance import LLMatcher, LLTokenizer
 from llguidance.numpy import allocate_token_bitmask, apply_token_bitmask_inplace, fill_next_token_bitmask
 
 from aioverlay.core.text import one_line
@@ -12,7 +12,7 @@ from aioverlay.engines.chat import UnsupportedSchemaError
 from aioverlay.engines.decoder import Logits
 
 # One line, spaced as models are used to. Free whitespace lets a small model pad for ever.
-_STYLE: JsonCompileOptions = {
+_STYLE: Any = {
     "whitespace_flexible": False,
     "item_separator": ", ",
     "key_separator": ": ",

@@ -1,8 +1,8 @@
-"""Two small encoders that judge evidence: is this passage about the question, and does it hold the answer?"""
+"""Small encoders that judge evidence. Each remembers its results, as a question is judged again with each new word."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,42 +10,50 @@ from tokenizers import Tokenizer, Truncation
 
 from aioverlay.engines import runtime
 
-MAX_TOKENS = 384
+Floats = NDArray[np.float32]
+MAX_TOKENS = 256
 MAX_ANSWER_TOKENS = 40
 
 
-class _PairEncoder:
+class Encoder:
     def __init__(self, folder: Path) -> None:
         self._graph = runtime.open_graph(folder / "model.onnx")
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+        self._encode = lru_cache(8192)(self._run)
 
-    def _scores(self, question: str, passage: str) -> tuple[list[int], NDArray[Any]]:
-        pair = self._tokenizer.encode(
-            (question, passage), encode_special_tokens=True, padding=None, truncation=Truncation(MAX_TOKENS)
+    def _run(self, text: str | tuple[str, str]) -> tuple[list[int], Floats]:
+        tokens = self._tokenizer.encode(
+            text, encode_special_tokens=True, padding=None, truncation=Truncation(MAX_TOKENS)
         )
-        return pair.ids, runtime.infer(self._graph, ids=np.array([pair.ids]), types=np.array([pair.type_ids]))[0][0]
+        output = runtime.infer(self._graph, ids=np.array([tokens.ids]), types=np.array([tokens.type_ids]))[0][0]
+        return tokens.ids, output.copy()  # a view would hold on to onnxruntime's arena
 
 
-class Ranker(_PairEncoder):
+class Embedder(Encoder):
+    async def embed(self, texts: list[str]) -> Floats:
+        """A unit vector for each text."""
+        vectors = await runtime.run(lambda: np.array([self._encode(text)[1][0] for text in texts]))
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+
+class Scorer(Encoder):
     async def score(self, question: str, passages: list[str]) -> list[float]:
-        """From about -11, unrelated, to about 10."""
-        return await runtime.run(lambda: [float(self._scores(question, text)[1][0, 0]) for text in passages])
+        """In logits, from about -10 to 10."""
+        return await runtime.run(lambda: [float(self._encode((question, text))[1][0, 0]) for text in passages])
+
+
+class Reader(Encoder):
+    async def margin(self, question: str, passage: str) -> float:
+        """How much likelier the passage's best span is than "no answer here", in logits."""
+        ids, scores = await runtime.run(self._encode, (question, passage))
+        starts, ends = scores[ids.index(ids[-1]) + 2 : -1].T  # the question is followed by two separators
+        spans = np.tril(np.triu(np.ones((len(starts),) * 2, bool)), MAX_ANSWER_TOKENS)
+        return float((starts[:, None] + ends)[spans].max(initial=-np.inf) - scores[0].sum())
 
 
 @dataclass(frozen=True)
-class Span:
-    text: str
-    margin: float  # how much likelier it is than "no answer here", in logits
-
-
-class Reader(_PairEncoder):
-    async def find(self, question: str, passage: str) -> Span:
-        """The words of the passage that best answer the question."""
-        ids, scores = await runtime.run(self._scores, question, passage)
-        first = ids.index(ids[-1]) + 2  # the question is followed by two separators
-        starts, ends = scores[first:-1].T
-        totals = starts[:, None] + ends
-        totals[~np.tril(np.triu(np.ones_like(totals, bool)), MAX_ANSWER_TOKENS)] = -np.inf
-        start, end = np.unravel_index(totals.argmax(), totals.shape)
-        text = self._tokenizer.decode(ids[first + start : first + end + 1]).strip()
-        return Span(text, float(totals[start, end] - scores[0].sum()))
+class Judges:
+    embedder: Embedder  # what is near the question in meaning?
+    ranker: Scorer  # is this passage about the question?
+    checker: Scorer  # does it hold the answer?
+    reader: Reader  # can the answer be pointed to?

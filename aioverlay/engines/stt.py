@@ -42,7 +42,7 @@ class Whisper:
         return await runtime.run(self._transcribe, pcm, like, terms, window)
 
     def _transcribe(self, pcm: bytes, like: str, terms: str, window: float) -> Transcription:
-        samples = np.frombuffer(pcm, np.int16) / np.float32(32768)
+        samples = np.frombuffer(pcm, np.int16).astype(np.float32) / 32768
         seconds = len(samples) / SPEECH_RATE
         mel = self._mel(samples, min(MAX_SECONDS, max(window, MIN_WINDOW, seconds + TRAILING_SILENCE)))
         for output, value in zip(self._encoder.get_outputs(), runtime.infer(self._encoder, mel=mel), strict=True):

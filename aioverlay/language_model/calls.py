@@ -45,7 +45,7 @@ class Started(Coroutine[Any, Any, T], Generic[T]):
     def send(self, value: Any) -> Any:
         return self._steps.send(value)
 
-    def throw(self, *error: Any) -> Any:  # type: ignore[override]
+    def throw(self, *error: Any) -> Any:
         self._task.cancel()
         return self._steps.throw(*error)
 

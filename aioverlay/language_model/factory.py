@@ -52,7 +52,7 @@ async def create(
 ) -> Session:
     """A session on the on-device `model`, or on the one of that name at an OpenAI-compatible `endpoint`.
 
-    `monitor(loaded, total)` follows a download in bytes. Setting `signal` aborts this call, or later destroys the session.
+    `monitor(loaded, total)` follows a download in bytes. `signal` aborts this call, or later destroys the session.
     """
     sampling = _sampling(temperature, top_k)
     system: list[Message] = [] if system_prompt is None else [{"role": "system", "content": system_prompt}]

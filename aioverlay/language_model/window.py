@@ -53,7 +53,8 @@ def as_messages(prompt: Prompt) -> list[Message]:
         for message in prompt
     ):
         raise TypeError('A prompt is a string, or a list of {"role": "system" | "user" | "assistant", "content": str}.')
-    return [{"role": message["role"], "content": message["content"]} for message in prompt]
+    messages: Sequence[Message] = prompt
+    return [{"role": message["role"], "content": message["content"]} for message in messages]
 
 
 def check_system_is_first(messages: Sequence[Message], *, at_start: bool) -> None:

@@ -1,6 +1,7 @@
 """Builds an onnxruntime graph from safetensors, one tensor at a time, so that memory stays small."""
 
 import json
+from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
@@ -28,13 +29,21 @@ class Weights:
         self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
         self._files = {name: path for path in folder.glob("*.safetensors") for name in safe_open(path, "np").keys()}  # noqa: SIM118
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._files
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
 
     def __getitem__(self, name: str) -> Floats:
         if name not in self._files:
             raise InputError(f"The model has no safetensors weight named {name}.")
         return np.asarray(safe_open(self._files[name], "np").get_tensor(name), np.float32)
+
+    def layers(self, *names: str) -> tuple[Floats, Floats | None]:
+        """The weight and the bias of the named linear layers, side by side."""
+        parts = {f"{name}.bias": self[f"{name}.weight"] for name in names}
+        biases = [self[bias] if bias in self else np.zeros(len(weight), np.float32) for bias, weight in parts.items()]
+        return np.concatenate(list(parts.values())), np.concatenate(biases) if any(
+            bias in self for bias in parts
+        ) else None
 
 
 class Graph:
@@ -119,15 +128,7 @@ class Graph:
         return product if bias is None else self.op("Add", product, bias)
 
     def dense(self, x: str | tuple[str, str], weights: Weights, *names: str) -> str:
-        """The named linear layers, side by side."""
-        matrices = [weights[f"{name}.weight"] for name in names]
-        if not any(f"{name}.bias" in weights for name in names):
-            return self.linear(x, np.concatenate(matrices))
-        biases = [
-            weights[f"{name}.bias"] if f"{name}.bias" in weights else np.zeros(len(matrix), np.float32)
-            for name, matrix in zip(names, matrices, strict=True)
-        ]
-        return self.linear(x, np.concatenate(matrices), np.concatenate(biases))
+        return self.linear(x, *weights.layers(*names))
 
     def decoder_inputs(self) -> tuple[str, tuple[str, str], str]:
         """The new ids, the cache's lengths with them in it, and how many positions' logits are wanted."""

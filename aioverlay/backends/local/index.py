@@ -1,0 +1,59 @@
+"""A page, made searchable by its words at once and by its meaning in the background."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+
+from aioverlay.backends.local.keywords import KeywordIndex
+from aioverlay.backends.local.passages import Passage, passages
+from aioverlay.engines.relevance import Embedder, Floats
+
+BATCH = 3  # passages; small, so that a question never waits long behind them
+KEY_TERMS = 12
+
+
+class PageIndex:
+    def __init__(self, text: str) -> None:
+        self.passages = passages(text)
+        self.labelled = [f"{each.heading}: {each.text}" if each.heading else each.text for each in self.passages]
+        self.keywords = KeywordIndex(self.labelled)
+        names = Counter(re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+){0,2}", text))
+        self.names = ", ".join(name for name, _ in names.most_common(KEY_TERMS))
+        self._vectors: Floats | None = None
+        self._embedded = 0
+
+    @property
+    def unembedded(self) -> int:
+        return len(self.passages) - self._embedded
+
+    async def embed(self, embedder: Embedder) -> None:
+        """Cancelling keeps what is done."""
+        while self.unembedded:
+            start = self._embedded
+            vectors = await embedder.embed(self.labelled[start : start + BATCH])
+            if self._vectors is None:
+                self._vectors = np.zeros((len(self.passages), vectors.shape[1]), np.float32)
+            self._vectors[start : start + BATCH] = vectors
+            self._embedded = max(self._embedded, start + len(vectors))
+
+    def similarities(self, vector: Floats) -> Floats:
+        """Of each passage that has been embedded."""
+        if self._vectors is None:
+            return vector[:0]
+        return np.asarray(np.einsum("pd,d->p", self._vectors[: self._embedded], vector))  # BLAS would start threads
+
+    def excerpt(self, indexes: list[int]) -> str:
+        """The passages in the page's order, each section under its heading."""
+        lines: list[str] = []
+        last: Passage | None = None
+        for each in (self.passages[index] for index in sorted(indexes)):
+            if each.heading and (not last or last.section != each.section):
+                lines.append(f"# {each.heading}")
+            lines.append(each.text)
+            last = each
+        return "\n".join(lines)
+
+
+index_of = lru_cache(8)(PageIndex)

@@ -1,0 +1,124 @@
+"""What kind of thing the user is asking for, from its wording."""
+
+import re
+
+from aioverlay.backends.local.grammar_words import AUXILIARIES, PREPOSITIONS, QUESTION_WORDS
+from aioverlay.core.text import words
+
+_INPUT = r"(?:this|the|that|these) (?:whole |entire )?(?:web ?)?(?:page|article|text|document|file|post|site|tab|story|paper|notes?|email|diff|log|input)"
+_POLITE = re.compile(
+    r"^\W*(?:(?:please|ok|okay|so|now|hey|hi|well|um|uh|just|(?:can|could|would|will) you|i(?:'d like| want| need) you to)\W+)*",
+    re.I,
+)
+
+
+def _pattern(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.I)
+
+
+_GIST = _pattern(
+    rf"^(?:tell me )?what(?:'s| is| are)? (?:{_INPUT}|this|it)(?: is)?(?: all)?(?: about)?\W*$|^what am i (?:looking at|reading)"
+    rf"|^tell me about (?:{_INPUT}|this|it)\W*$|^(?:what|which) (?:page|tab|site) (?:is this|am i on|is open)"
+    rf"|^what(?:'s| is) (?:on|the (?:title|topic|subject) of) {_INPUT}\W*$|^what(?:'s| is) the (?:title|topic)\W*$"
+)
+_REWRITE = _pattern(
+    r"^(?:translate|proofread|rewrite|rephrase|paraphrase|reformat|simplify|correct|fix|convert|format)\b"
+)
+_COLLECT = _pattern(r"^(?:extract\b|(?:list|find|show|give|get|collect|name|pull out)(?: me)? (?:all|every|each)\b)")
+_SUMMARISE = _pattern(
+    r"^(?:summari[sz]e|sum (?:it |this )?up|outline|recap|tl;?dr)\b|^\W*summary\W*$"
+    r"|^(?:give|write|make|what|list|tell)\b.{0,30}\b(?:summary|overview|gist|(?:main|key) (?:points|ideas|takeaways))\b"
+)
+_ON_INPUT = _pattern(
+    rf"^(?:explain|describe|review|classify|critique|analy[sz]e|check|rate|turn|make|write|suggest|draft|reply|what does)\b.*"
+    rf"\b(?:{_INPUT}|(?:this|it)(?:\W*$| (?:to|in|into|as|for|like|mean|do)\b)|selection|selected|highlighted)"
+    r"|\b(?:commit message|the (?:tone|sentiment))\b"
+)
+_OWN_TEXT = _pattern(r"""["“'‘].{3,}["”'’]|:\s+\S|\d""")
+_RECALL = _pattern(
+    r"\b(?:i|you|we) (?:just |first |last )?(?:asked|said|told|talked|discussed|mentioned|(?:was|were) (?:reading|looking|talking|on))\b"
+    r"|\b(?:did|have|was|were) (?:i|you|we) (?:just |first |last |been )?(?:ask|say|tell|told|talk|discuss|read|look|on\b)"
+    r"|\b(?:previous|last|earlier|other|first|old) (?:page|tab|question|answer)\b|\bearlier\W*$|\bour conversation\b"
+    r"|^(?:repeat|say (?:that|it) again|remind me)"
+)
+_HUSH = _pattern(
+    r"^(?:stop|wait|quiet|be quiet|shut up|never ?mind|hold on|hang on|that's enough|cancel)(?: (?:it|talking|please))*\W*$"
+)
+_ELLIPSIS = _pattern(r"^(?:(?:and |but )?(?:what|how) about|and)\s+(.+?)\W*$")
+_PRONOUN = _pattern(r"\b(?:it|its|he|him|his|she|her|they|them|their|that one|those|there(?=\W*$)|that(?=\W*$))\b")
+_PAGE_WORD = _pattern(rf"\b(?:{_INPUT}|here|the author)\b")
+_TELL = _pattern(
+    r"^(?:tell me|explain|describe|list|name|show|give|find|say|i (?:want|wonder|need|would like|'d like)|do you know)\b"
+)
+_CHAT = _pattern(
+    r"^(?:how are you|how's it going|what's up|who are you|what are you|are you|can you hear|what can you do)"
+    r"|\b(?:your|my) (?:name|favou?rite)\b|\b(?:joke|poem|haiku|riddle|a story|fun fact)\b|\bdo you (?:think|like|feel)\b"
+    r"|\d\s*(?:[-+*/x×]|plus|minus|times|divided by)\s*\d"
+)
+
+
+def _request(text: str) -> str:
+    return _POLITE.sub("", text.replace("’", "'").strip())
+
+
+def wants_gist(text: str) -> bool:
+    return bool(_GIST.search(_request(text)))
+
+
+def wants_rewrite(text: str) -> bool:
+    request = _request(text)
+    return bool(_REWRITE.search(request) and (_PAGE_WORD.search(request) or not _OWN_TEXT.search(request)))
+
+
+def wants_collection(text: str) -> bool:
+    return bool(_COLLECT.search(_request(text)))
+
+
+def wants_whole(text: str) -> bool:
+    """Whether it is about all of the input, and not about some fact in it."""
+    request = _request(text)
+    return (
+        wants_rewrite(text) or wants_collection(text) or bool(_SUMMARISE.search(request) or _ON_INPUT.search(request))
+    )
+
+
+def wants_recall(text: str) -> bool:
+    return bool(_RECALL.search(_request(text)))
+
+
+def wants_quiet(text: str) -> bool:
+    return bool(_HUSH.search(_request(text)))
+
+
+def is_chat(text: str) -> bool:
+    """Small talk, a remark, or a task that needs no page."""
+    said = words(request := _request(text))
+    asks = "?" in text or _TELL.search(request) or set(said[:3]) & QUESTION_WORDS or set(said[:1]) & AUXILIARIES
+    return not _PAGE_WORD.search(text) and bool(not asks or not said or _CHAT.search(text) or _CHAT.search(request))
+
+
+def names_the_page(text: str) -> bool:
+    return bool(_PAGE_WORD.search(text))
+
+
+def leans_on_context(text: str) -> bool:
+    return bool(_PRONOUN.search(text))
+
+
+def completed(text: str, previous: str) -> str:
+    """A follow-up such as "and on Sundays?" as a whole question, built on the one before it."""
+    match = _ELLIPSIS.search(_request(text))
+    if not (match and previous):
+        return text
+    new, old = match[1].split(), previous.rstrip("?.! ").split()
+    if new[0].lower() in QUESTION_WORDS | AUXILIARIES:
+        return f"{match[1]}?"
+    # The new words stand in for the old question's last phrase that has their shape.
+    shapes = (
+        [{new[0].lower()}, PREPOSITIONS - {"of"}] if new[0].lower() in PREPOSITIONS | {"the", "a"} else [PREPOSITIONS]
+    )
+    for shape in shapes:
+        if places := [index for index, word in enumerate(old) if index and word.lower() in shape]:
+            kept = places[-1] + (old[places[-1]].lower() in PREPOSITIONS and new[0].lower() not in PREPOSITIONS)
+            return " ".join([*old[:kept], *new]) + "?"
+    return " ".join([*old, *new]) + "?"

@@ -1,0 +1,36 @@
+"""How a turn will be answered. Making a plan changes nothing, so one can be made on a guess and thrown away."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Give the model `prompt`, which ends with the question."""
+
+    question: str
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Say:
+    question: str
+    reply: str
+
+
+@dataclass(frozen=True)
+class Act:
+    question: str
+    tool: str
+    args: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ReadAll:
+    """Work through the whole of `text`."""
+
+    question: str
+    text: str
+
+
+Plan = Ask | Say | Act | ReadAll

@@ -1,0 +1,59 @@
+"""Whether a sound was a turn, and whether the turn is over."""
+
+import re
+
+from aioverlay.backends.local.grammar_words import (
+    AUXILIARIES,
+    CONJUNCTIONS,
+    DETERMINERS,
+    PREPOSITIONS,
+    QUESTION_WORDS,
+    word_set,
+)
+from aioverlay.core.text import words
+
+# Seconds of silence, from when the detector notices it, before the reply may begin.
+AFTER_REQUEST = 0.18
+AFTER_STATEMENT = 0.6
+WHEN_UNSURE = 1.2
+WHEN_TRAILING_OFF = 2.0
+
+LIKELY_END = 0.1  # the language model's chance that a turn ends with its last word
+
+_FILLERS = word_set("um umm uh uhh er erm ah hm hmm mm mmm mhm huh oh ha haha ahem ugh shh")
+_UNFINISHED = DETERMINERS | CONJUNCTIONS | _FILLERS | word_set("than very i'm what's whose")
+_REQUESTS = QUESTION_WORDS | AUXILIARIES | word_set("tell give show read explain describe scroll go open please")
+_INTERJECTIONS = word_set("stop wait no sorry actually thanks thank okay ok hold hang never")
+
+
+def has_words(text: str) -> bool:
+    return not set(words(text)) <= _FILLERS
+
+
+def patience(text: str, chance_of_end: float | None) -> float:
+    """How long to wait for more, given what has been said."""
+    said = words(text)
+    asks = text.endswith("?") or said[0] in _REQUESTS
+    if text.endswith(("...", "…", ",", "-", "—")) or said[-1] in _UNFINISHED:
+        return WHEN_TRAILING_OFF
+    # "What is it made of?" may end on a preposition; "what is the name of" does not.
+    dangling = said[-1] in PREPOSITIONS and not (said[0] in QUESTION_WORDS and text.endswith("?"))
+    if dangling:
+        return WHEN_TRAILING_OFF
+    if chance_of_end is None:
+        if not text.endswith(("?", ".", "!")):
+            return WHEN_UNSURE
+    elif chance_of_end < LIKELY_END and len(said) > 1:
+        return WHEN_TRAILING_OFF if chance_of_end < LIKELY_END / 10 else WHEN_UNSURE
+    return AFTER_REQUEST if asks else AFTER_STATEMENT
+
+
+def starts_afresh(text: str) -> bool:
+    """Whether speech reads as a new turn, and not as more of the last one."""
+    return words(text)[0] in _REQUESTS | _INTERJECTIONS
+
+
+def joined(first: str, more: str) -> str:
+    if not first or not more or starts_afresh(more):
+        return f"{first} {more}".strip()
+    return re.sub(r"[?.!…]+$", "", first) + " " + re.sub(r"^[A-Z](?=[a-z]| [a-z])(?<!I)", lambda m: m[0].lower(), more)

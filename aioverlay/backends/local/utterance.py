@@ -1,0 +1,52 @@
+"""One stretch of speech of any length, and its words."""
+
+from collections.abc import Iterable
+
+from aioverlay.core.sound import FRAME_SECONDS, Frame
+from aioverlay.engines.stt import Transcription, Whisper
+
+LONGEST_PAUSE = 12  # frames; Whisper stops early at, or writes into, longer silences
+PIECE = int(26 / FRAME_SECONDS)
+MIN_VOICED = 4
+
+
+class Utterance:
+    def __init__(self, whisper: Whisper, terms: str, frames: Iterable[Frame] = ()) -> None:
+        self.voiced = 0
+        self._whisper, self._terms = whisper, terms
+        self._frames: list[Frame] = []
+        self._settled: list[str] = []  # the words of frames that have been let go
+        self.latest = ""
+        for frame in frames:
+            self.add(frame)
+
+    def add(self, frame: Frame) -> None:
+        self.voiced += frame.voiced
+        self._frames.append(frame)
+        pause = self._frames[-LONGEST_PAUSE - 1 :]
+        if len(pause) > LONGEST_PAUSE and not any(each.voiced for each in pause):
+            del self._frames[-LONGEST_PAUSE if self.voiced == 0 else -LONGEST_PAUSE * 2 // 3]
+
+    async def words(self) -> str:
+        """What has been said so far; nothing if it was noise. Cancelling loses no sound."""
+        while len(self._frames) > PIECE:
+            cut = min(range(PIECE // 2, PIECE), key=self._loudness)
+            self._settled.append(await self._transcribe(self._frames[:cut]))
+            del self._frames[:cut]
+        self.latest = await self._transcribe(self._frames)
+        return " ".join(filter(None, [*self._settled, self.latest]))
+
+    def _loudness(self, at: int) -> float:
+        return sum(frame.level + 100 * frame.voiced for frame in self._frames[at - 3 : at + 3])
+
+    async def _transcribe(self, frames: list[Frame]) -> str:
+        if sum(frame.voiced for frame in frames) < MIN_VOICED:
+            return ""
+        pcm = b"".join(frame.pcm for frame in frames)
+        heard = await self._whisper.transcribe(pcm, like=self.latest, terms=self._terms)
+        return "" if is_invented(heard) else heard.text
+
+
+def is_invented(heard: Transcription) -> bool:
+    """Whisper writes something for any noise, but with little confidence, or while itself doubting there was speech."""
+    return heard.no_speech > 0.6 or heard.confidence < -1.4 or (heard.no_speech > 0.3 and heard.confidence < -0.8)
