@@ -1,0 +1,9 @@
+"""A real OpenAI-compatible server, running the small model."""
+
+from aioverlay.engines import catalog
+from benchmarks.peer.llama_server import serving
+from benchmarks.peer.models import language_model
+
+
+def llama_server(key=""):
+    return serving(language_model(catalog.SMALL), key)
