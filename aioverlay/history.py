@@ -84,14 +84,15 @@ class History:
         """Save a turn, in a new conversation if none is given. Returns the conversation's id."""
         page = (redact(turn.page.url), redact(turn.page.title)) if turn.page else (None, None)
         with self._writing():
-            [(saved,)] = self._db.execute(
+            cursor = self._db.execute(
                 """INSERT INTO conversations VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
-                SET updated = excluded.updated, backend = excluded.backend, model = excluded.model RETURNING id""",
+                SET updated = excluded.updated, backend = excluded.backend, model = excluded.model""",
                 (conversation, time.time(), backend, _storable(model)),
             )
+            saved = conversation or cursor.lastrowid or 0
             row = (saved, turn.role, _storable(turn.text), turn.interrupted, *page)
             self._db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
-        return int(saved)
+        return saved
 
     def summaries(self, search: str = "", limit: int | None = None) -> list[Summary]:
         """The latest first. `search` is plain text, found in any letter case in a turn, a title or an address."""

@@ -11,7 +11,8 @@ from rich.text import Text
 
 from aioverlay.core.text import printable
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])  # so `<div>` is shown
+# Without HTML and link definitions, which would hide words such as `<div>` and `[1]: address`.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 _BARE_NUMBER = re.compile(r"\A\s*(\d+)([.)])\s*\Z")  # an answer such as "1868.", which is no empty list
 
 
@@ -47,6 +48,13 @@ def finished_length(text: str) -> int:
     tokens = _PARSER.parse("\n".join(lines[:-1]))
     starts = [token.map[0] for token in tokens if token.level == 0 and token.map]
     return sum(len(line) + 1 for line in lines[: starts[-1]]) if len(starts) > 1 else 0
+
+
+def ending(block: str, height: int) -> str:
+    """No more of a long block than is needed to draw its last lines, with the fence or header that they depend on."""
+    lines = block.split("\n")
+    head = 1 if block.lstrip().startswith(("```", "~~~")) else 2 if block.lstrip().startswith("|") else 0
+    return block if len(lines) <= 2 * height + head else "\n".join(lines[:head] + lines[-2 * height :])
 
 
 def draw(console: Console, source: str, width: int) -> list[Text]:

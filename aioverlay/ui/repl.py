@@ -29,6 +29,7 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 from rich.console import Console
+from rich.text import Text
 
 from aioverlay.core import events
 from aioverlay.core.conversation import Conversation
@@ -158,8 +159,8 @@ class Repl:
             self._app.output.write_raw(text)
 
     def _layout(self) -> Layout:
-        def tail() -> ANSI:
-            return ANSI(self._scrollback.ansi(self._scrollback.tail(self._console.height - 6)))
+        def tail() -> list[Text]:
+            return self._scrollback.tail(self._console.height - 6)
 
         def bar() -> ANSI:
             return ANSI(
@@ -178,8 +179,8 @@ class Repl:
         prompt = Window(control, get_line_prefix=prefix, wrap_lines=True, dont_extend_height=True)
         rows: list[Container] = [
             ConditionalContainer(
-                Window(FormattedTextControl(tail), dont_extend_height=True),
-                Condition(lambda: bool(self._scrollback.tail(1))),
+                Window(FormattedTextControl(lambda: ANSI(self._scrollback.ansi(tail()))), dont_extend_height=True),
+                Condition(lambda: bool(tail())),
             ),
             prompt,
             search.container,

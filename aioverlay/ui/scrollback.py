@@ -50,7 +50,8 @@ class Scrollback:
 
     def tail(self, height: int) -> list[Text]:
         """The last lines of the block that is being written."""
-        return self._draw(self._reply[self._printed :])[-max(height, 1) :]
+        height = max(height, 1)
+        return self._draw(markdown.ending(self._reply[self._printed :], height))[-height:]
 
     def ansi(self, lines: Iterable[Text]) -> str:
         with self._console.capture() as captured:

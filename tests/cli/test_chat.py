@@ -193,11 +193,12 @@ def test_an_argument_that_is_not_utf_8(gemini):
     assert run("chat", os.fsdecode(b"caf\xe9")).out == "You said: caf?\n"
 
 
-def test_on_device_a_page_is_answered_and_the_conversation_goes_on():
-    first = run("chat", "How many steps does the spiral stair have?", "-m", "small", input=PAGE.read_text())
+def test_on_device_a_page_is_answered_and_the_conversation_goes_on_with_another_backend(gemini):
+    local = ["--backend", "local", "-m", "small"]
+    first = run("chat", "How many steps does the spiral stair have?", *local, input=PAGE.read_text())
     assert "172" in first.out
-    second = run(
-        "chat", "-c", "-m", "small", "-p", PAGE, "--schema", SCHEMA, input="How tall is it; when was it built?"
-    )
+    second = run("chat", "-c", *local, "-p", PAGE, "--schema", SCHEMA, input="How tall is it; when was it built?")
     assert json.loads(second.out).keys() == TOWER.keys()
-    assert objects(run("history", "list", "--json").out)[0]["turns"] == 4
+    assert not gemini.connections
+    run("chat", "-c", "Thanks")
+    assert ("model", first.out.strip()) in gemini.connections[0].history

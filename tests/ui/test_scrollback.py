@@ -56,7 +56,15 @@ def test_finished_blocks_are_final_and_the_rest_is_the_tail():
     assert [line.plain for line in view.tail(2)] == [" • b", " • c"]
 
 
-@pytest.mark.parametrize("text", ["1868.", "A List<String> or a <div>", "[red]x[/red] :smile:", "Roses\nViolets"])
+def test_the_tail_of_a_long_block_keeps_its_form():
+    view = scrollback()
+    view(Delta("```\n" + "".join(f"# line {number}\n" for number in range(1000))))
+    assert [line.plain for line in view.tail(2)] == ["  # line 998", "  # line 999"]
+
+
+@pytest.mark.parametrize(
+    "text", ["1868.", "A List<String> or a <div>", "[red]x[/red] :smile:", "Roses\nViolets", "[1]: http://x/y"]
+)
 def test_no_words_are_lost(text):
     assert printed(Delta(text), Reply(text)) == text + "\n"
 
