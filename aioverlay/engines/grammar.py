@@ -11,6 +11,7 @@ from aioverlay.core.text import one_line
 from aioverlay.engines.chat import UnsupportedSchemaError
 from aioverlay.engines.decoder import Logits
 
+MAX_DIGITS = 40
 # One line, spaced as models are used to. Free whitespace lets a small model pad for ever.
 _STYLE: Any = {
     "whitespace_flexible": False,
@@ -22,13 +23,19 @@ _STYLE: Any = {
 
 
 class Grammar:
-    def __init__(self, matcher: LLMatcher, vocabulary: int) -> None:
-        self._matcher = matcher
+    def __init__(self, matcher: LLMatcher, vocabulary: int, stop: int) -> None:
+        self._matcher, self._stop = matcher, stop
+        self._digits_left = MAX_DIGITS
         self._mask = allocate_token_bitmask(1, vocabulary)
 
     def choose(self, logits: Logits, sample: Callable[[Logits], int]) -> int:
         fill_next_token_bitmask(self._matcher, self._mask)
+        wanted = logits.argmax()
         apply_token_bitmask_inplace(logits, self._mask)
+        if self._matcher.is_accepting():  # a bare number could always go on, and would, in place of other words
+            self._digits_left -= 1
+            if logits.argmax() != wanted or self._digits_left < 0:
+                return self._stop
         token = sample(logits)
         self._matcher.consume_token(token)
         return token
@@ -44,4 +51,4 @@ class Grammars:
             raise UnsupportedSchemaError(f"The schema cannot be used: {one_line(matcher.get_error(), 200)}")
         if not matcher.consume_tokens(prefix):
             raise UnsupportedSchemaError("No reply that begins with this prefix fits the schema.")
-        return Grammar(matcher, self._tokenizer.vocab_size)
+        return Grammar(matcher, self._tokenizer.vocab_size, self._tokenizer.eos_token)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import json
+import re
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,7 +14,7 @@ from typing import Any
 import httpx2
 
 from aioverlay.core.errors import AioverlayError, InputError
-from aioverlay.core.text import one_line
+from aioverlay.core.text import one_line, printable
 from aioverlay.core.tools import Tool, ToolResult
 from aioverlay.engines.chat import Message, ReplyTooLongError, Sampling
 
@@ -21,6 +22,8 @@ UNKNOWN_WINDOW = 16_384
 OLLAMA_WINDOW = 4096  # Ollama's least, and it cuts a longer prompt without a word
 MAX_TOOL_ROUNDS = 6
 TIMEOUT = httpx2.Timeout(10, read=300)  # a server on a CPU may read a long page for minutes
+_CONTROL_TOKEN = re.compile(r"<(?=[|｜][^\s|｜]{1,40}[|｜]>)")
+_CURES = {401: "Check --api-key.", 403: "Check --api-key.", 404: "Check --endpoint and -m."}
 
 
 class ServerError(AioverlayError):
@@ -29,7 +32,7 @@ class ServerError(AioverlayError):
 
 @dataclass(frozen=True)
 class ServedModel:
-    """A ChatModel. Its counts are estimates that err high, since servers share no way to count."""
+    """A ChatModel. Its counts are estimates, on the high side for prose, since servers share no way to count."""
 
     url: str
     name: str
@@ -41,24 +44,30 @@ class ServedModel:
     @classmethod
     async def connect(cls, endpoint: str, name: str | None, api_key: str | None = None) -> "ServedModel":
         """Asks the server for its window and, without a `name`, for its only model."""
+        api_key = (api_key or "").strip()
+        if not (api_key.isascii() and api_key.isprintable()):
+            raise InputError("The key has a character that no key has. Copy it again.")
         model = cls(_base_url(endpoint), name or "", api_key)
         root = model.url.removesuffix("/v1")
         async with model._client() as client:
-            listed, llama, ollama = await asyncio.gather(
+            (status, listed), (_, llama), (_, ollama) = await asyncio.gather(
                 *(_look_up(client, url) for url in (f"{model.url}/models", f"{root}/props", f"{root}/api/ps"))
             )
-        offered = {entry.get("id"): entry for entry in listed.get("data") or []}
+        if not name and status in (401, 403):
+            raise model._error(f"answered HTTP {status}.", _CURES[status])
+        offered = {entry.get("id"): entry for entry in listed.get("data") or [] if isinstance(entry, dict)}
         if not name and len(offered) != 1:
-            choices = f": {one_line(', '.join(map(str, offered)), 200)}" if offered else ""
+            choices = f": {one_line(', '.join(map(str, offered)), 200)}" if offered else ", or check --endpoint"
             raise InputError(f"Name one of the server's models with -m{choices}.")
         name = name or str(next(iter(offered)))
         running = [entry for entry in ollama.get("models") or [] if entry.get("name") in (name, f"{name}:latest")]
         facts = {**offered.get(name, {}), **llama.get("default_generation_settings", {}), **next(iter(running), {})}
         window = facts.get("n_ctx") or facts.get("max_model_len") or facts.get("context_length")
-        return dataclasses.replace(model, name=name, window=window or (OLLAMA_WINDOW if ollama else UNKNOWN_WINDOW))
+        unstated = OLLAMA_WINDOW if "models" in ollama else UNKNOWN_WINDOW
+        return dataclasses.replace(model, name=name, window=window or unstated)
 
     def count(self, messages: Sequence[Message]) -> int:
-        return sum(5 + len(message["content"].encode()) // 3 for message in messages)
+        return sum(5 + len(message["content"].encode(errors="replace")) // 3 for message in messages)
 
     async def prefill(self, messages: Sequence[Message]) -> None:
         """Nothing is sent to a server before it is asked something."""
@@ -75,7 +84,7 @@ class ServedModel:
         """Runs the tools that the model calls, until it answers."""
         if prefix:
             raise InputError("A server cannot be asked to continue a prefix.")
-        sent: list[Any] = list(messages)
+        sent: list[Any] = [{**message, "content": _as_text(message["content"])} for message in messages]
         body = {"model": self.name, "messages": sent, "stream": True, "temperature": sampling.temperature}
         body["max_completion_tokens" if self._is_openai else "max_tokens"] = max_tokens
         if sampling.temperature and not self._is_openai:  # which refuses it
@@ -85,17 +94,18 @@ class ServedModel:
         elif self.tools:
             body["tools"] = [_declared(tool) for tool in self.tools]
         for _ in range(MAX_TOOL_ROUNDS):
-            text, calls = "", dict[int, Any]()
+            text, calls = "", list[dict[str, Any]]()
+            latest: dict[int, dict[str, Any]] = {}
             async with contextlib.aclosing(self._deltas(body)) as deltas:
                 async for delta in deltas:
-                    _merge_calls(calls, delta.get("tool_calls") or [])
+                    _merge_calls(calls, latest, delta.get("tool_calls") or [])
                     if piece := delta.get("content"):
                         text += piece
                         yield piece
             if not calls:
                 return
-            sent.append({"role": "assistant", "content": text, "tool_calls": list(calls.values())})
-            sent += [{"role": "tool", "tool_call_id": c["id"], "content": await self._call(c)} for c in calls.values()]
+            sent.append({"role": "assistant", "content": text, "tool_calls": calls})
+            sent += [{"role": "tool", "tool_call_id": c["id"], "content": _as_text(await self._call(c))} for c in calls]
         raise ServerError(f"{self.name} kept calling tools and never answered.")
 
     @property
@@ -120,34 +130,39 @@ class ServedModel:
                     reason = (await response.aread()).decode(errors="replace")
                 if not ("tool" in reason.lower() and body.pop("tools", None)):  # a model without tools can still talk
                     break
-        cures = {401: "Check --api-key.", 403: "Check --api-key.", 404: "Check --endpoint and -m."}
-        raise self._error(
-            f"answered HTTP {response.status_code}: {_reason(reason)}", cures.get(response.status_code, "")
-        )
+        status = response.status_code
+        raise self._error(f"answered HTTP {status}: {_reason(reason)}", _CURES.get(status, ""))
 
     async def _read(self, response: httpx2.Response) -> AsyncGenerator[dict[str, Any]]:
-        finished = False
-        async for line in response.aiter_lines():
+        foreign = self._error("does not stream in the OpenAI protocol.", "Check --endpoint.")
+        began = finished = False
+        async for line in _lines(response):
             kind, _, data = line.partition(":")
-            if kind not in ("data", "error"):
+            if kind not in ("data", "error") or not data.strip():
                 continue
             if data.strip() == "[DONE]":
                 return
-            chunk = json.loads(data)
-            if kind == "error" or chunk.get("error"):
-                raise self._error(f"failed in mid-reply: {_reason(data)}")
-            for choice in chunk.get("choices") or []:
-                yield choice.get("delta") or {}
-                if choice.get("finish_reason") == "length":
+            try:
+                began, chunk = True, json.loads(data)
+                if kind == "error" or chunk.get("error"):
+                    raise self._error(f"failed in mid-reply: {_reason(data)}")
+                choices = [(each.get("delta") or {}, each.get("finish_reason")) for each in chunk.get("choices") or []]
+            except (ValueError, AttributeError):
+                raise foreign from None
+            for delta, ending in choices:
+                yield delta
+                if ending == "length":
                     raise ReplyTooLongError("The reply was cut off at its length limit.")
-                finished |= bool(choice.get("finish_reason"))
+                if ending in ("content_filter", "error", "abort"):
+                    raise self._error(f"stopped its reply ({ending}).")
+                finished |= bool(ending)
         if not finished:
-            raise self._error("ended its reply before it was complete.")
+            raise self._error("ended its reply before it was complete.") if began else foreign
 
     @contextlib.asynccontextmanager
     async def _client(self) -> AsyncGenerator[httpx2.AsyncClient]:
         url = httpx2.URL(self.url)
-        headers = {"Authorization": f"Bearer {self.api_key.strip()}"} if self.api_key else {}
+        headers = {"Authorization": f"Bearer {self.api_key}"} if self.api_key else {}
         proxied = url.host not in ("localhost", "127.0.0.1", "::1")
         verify = _trusted() if url.scheme == "https" else SSLContext(PROTOCOL_TLS_CLIENT)  # unused, and quick
         try:
@@ -159,11 +174,9 @@ class ServedModel:
             raise self._error("stopped answering.") from None
         except httpx2.HTTPError:
             raise self._error("dropped the connection.") from None
-        except json.JSONDecodeError:
-            raise self._error("does not speak the OpenAI protocol.", "Check --endpoint.") from None
 
     def _error(self, problem: str, cure: str = "") -> ServerError:
-        problem = problem.replace(self.api_key.strip(), "[key]") if self.api_key else problem
+        problem = problem.replace(self.api_key, "[key]") if self.api_key else problem
         return ServerError(
             f"The server at {httpx2.URL(self.url).netloc.decode()} {one_line(problem, 300)} {cure}".strip()
         )
@@ -181,13 +194,30 @@ def _base_url(endpoint: str) -> str:
     raise InputError("--endpoint must be an http:// or https:// address, such as http://localhost:11434/v1.")
 
 
-async def _look_up(client: httpx2.AsyncClient, url: str) -> dict[str, Any]:
-    """What an optional address says. Only a server that cannot be reached is an error."""
+async def _look_up(client: httpx2.AsyncClient, url: str) -> tuple[int, dict[str, Any]]:
+    """The status of an optional address, and what it says. Only a server that cannot be reached is an error."""
+    status = 0
     with contextlib.suppress(ValueError, httpx2.RemoteProtocolError, httpx2.ReadError, httpx2.ReadTimeout):
         response = await client.get(url, timeout=5)
+        status = response.status_code
         if response.is_success and isinstance(answer := response.json(), dict):
-            return answer
-    return {}
+            return status, answer
+    return status, {}
+
+
+async def _lines(response: httpx2.Response) -> AsyncGenerator[str]:
+    """Split at newlines alone: `aiter_lines` also splits at separators that JSON may hold, such as U+2028."""
+    rest = ""
+    async for text in response.aiter_text():
+        *lines, rest = (rest + text).split("\n")
+        for line in lines:
+            yield line
+    yield rest
+
+
+def _as_text(content: str) -> str:
+    """Servers read a control token wherever it is spelled."""
+    return _CONTROL_TOKEN.sub("< ", printable(content))
 
 
 def _declared(tool: Tool) -> dict[str, Any]:
@@ -195,17 +225,17 @@ def _declared(tool: Tool) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _merge_calls(calls: dict[int, Any], fragments: list[dict[str, Any]]) -> None:
+def _merge_calls(calls: list[Any], latest: dict[int, Any], fragments: list[dict[str, Any]]) -> None:
+    """A fragment continues the `latest` call of its index, unless it has another id: some servers number all 0."""
     for fragment in fragments:
-        index = fragment.get("index", len(calls))
-        blank = {
-            "id": fragment.get("id") or f"call{index}",
-            "type": "function",
-            "function": {"name": "", "arguments": ""},
-        }
-        function = calls.setdefault(index, blank)["function"]
-        for key in function:
-            function[key] += (fragment.get("function") or {}).get(key) or ""
+        index, id, part = fragment.get("index") or 0, fragment.get("id"), fragment.get("function") or {}
+        if index not in latest or (id and id != latest[index]["id"]):
+            function = {"name": "", "arguments": ""}
+            latest[index] = {"id": id or f"call{len(calls)}", "type": "function", "function": function}
+            calls.append(latest[index])
+        function, arguments = latest[index]["function"], part.get("arguments") or ""
+        function["name"] = function["name"] or part.get("name") or ""
+        function["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 def _reason(body: str) -> str:

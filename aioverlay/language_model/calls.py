@@ -68,15 +68,16 @@ class Stream:
             pieces.put_nowait(piece)
             await demand.wait()
 
-        self._task = start(emit)
-        self._task.add_done_callback(lambda _: pieces.put_nowait(None))
+        def finish(task: asyncio.Task[str]) -> None:
+            pieces.put_nowait(None)
+            if not task.cancelled():
+                task.exception()  # so that asyncio does not log an error that nobody waits for
 
-    async def __aiter__(self) -> AsyncIterator[str]:
-        try:
-            while (piece := await anext(self, None)) is not None:
-                yield piece
-        finally:
-            self._task.cancel()
+        self._task = start(emit)
+        self._task.add_done_callback(finish)
+
+    def __aiter__(self) -> AsyncIterator[str]:
+        return _Loop(self)
 
     async def __anext__(self) -> str:
         if self._pieces.empty():
@@ -84,7 +85,7 @@ class Stream:
         try:
             piece = await self._pieces.get()
         except asyncio.CancelledError:
-            self._task.cancel()
+            self.cancel()
             raise
         if piece is not None:
             return piece
@@ -93,20 +94,36 @@ class Stream:
             self._task.result()
         raise StopAsyncIteration
 
+    def cancel(self) -> None:
+        if (task := getattr(self, "_task", None)) and not task.get_loop().is_closed():
+            self._demand.withdraw()
+            task.cancel()
+
     async def aclose(self) -> None:
-        self._task.cancel()
+        self.cancel()
         await asyncio.gather(self._task, return_exceptions=True)
 
+    __del__ = cancel
+
+
+class _Loop(AsyncIterator[str]):
+    """Stops its stream at the very `break`. An async generator is told later, when the reply may have been kept."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+
+    async def __anext__(self) -> str:
+        return await anext(self._stream)
+
     def __del__(self) -> None:
-        if (task := getattr(self, "_task", None)) and not task.get_loop().is_closed():
-            task.cancel()
+        self._stream.cancel()
 
 
 class Demand:
     """Holds a stream's producer until its reader asks for more, or until it is let run to the end."""
 
     def __init__(self) -> None:
-        self._asked, self._free = asyncio.Event(), False
+        self._asked, self._free, self._withdrawn = asyncio.Event(), False, False
 
     def ask(self) -> None:
         self._asked.set()
@@ -115,7 +132,12 @@ class Demand:
         self._free = True
         self._asked.set()
 
+    def withdraw(self) -> None:
+        self._withdrawn = True
+
     async def wait(self) -> None:
         if not self._free:
             self._asked.clear()
             await self._asked.wait()
+        if self._withdrawn:
+            raise asyncio.CancelledError

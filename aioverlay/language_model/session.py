@@ -144,6 +144,7 @@ class Session:
     def _enqueue(self, work: Callable[[], Awaitable[T]], signal: asyncio.Event | None) -> asyncio.Task[T]:
         async def in_turn() -> T:
             async with self._queue:
+                calls.check(self._signals(signal))
                 return await work()
 
         self._demand.release()
@@ -207,6 +208,7 @@ class Session:
                 raise NotSupportedError(str(error)) from None
             except ReplyTooLongError as error:
                 raise error if schema is None else ConstraintError(str(error)) from None
+            calls.check(self._signals(signal))
             check(prefix + text)
             reply: Message = {"role": "assistant", "content": prefix + text}
             self._adopt(window.plus(Entry((*entry.messages, reply), entry.tokens + self.model.count([reply]))))

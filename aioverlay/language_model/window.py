@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from aioverlay.engines.chat import Message
 
@@ -53,8 +54,7 @@ def as_messages(prompt: Prompt) -> list[Message]:
         for message in prompt
     ):
         raise TypeError('A prompt is a string, or a list of {"role": "system" | "user" | "assistant", "content": str}.')
-    messages: Sequence[Message] = prompt
-    return [{"role": message["role"], "content": message["content"]} for message in messages]
+    return [{"role": message["role"], "content": message["content"]} for message in cast("Sequence[Message]", prompt)]
 
 
 def check_system_is_first(messages: Sequence[Message], *, at_start: bool) -> None:
