@@ -74,9 +74,11 @@ def language_model(name: str | None = None) -> Model:
             return model
     assert name
     if (folder := Path(name).expanduser().resolve()).is_dir():
-        stamps = sorted((str(file), file.stat().st_mtime_ns) for file in folder.glob("*.safetensors"))
-        if not stamps or not all((folder / file).exists() for file in _CHAT if file.endswith(".json")):
+        weights, settings = list(folder.glob("*.safetensors")), [folder / file for file in _CHAT if ".json" in file]
+        if not (weights and all(file.exists() for file in (*weights, *settings))):
             raise InputError(f"{name} is not a model folder: it needs {', '.join(_CHAT)}.")
+        files = (*weights, *settings, *folder.glob("*.jinja"))
+        stamps = sorted((str(file), file.stat().st_mtime_ns) for file in files)
         return Model(
             f"folder-{hashlib.sha256(str(stamps).encode()).hexdigest()[:12]}", "language model", "llama", folder
         )

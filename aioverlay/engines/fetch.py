@@ -2,8 +2,10 @@
 
 import errno
 import importlib
+import json
 import logging
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatch
@@ -40,7 +42,7 @@ class Progress(Protocol):
 
 
 def pull(models: Sequence[Model], progress: Progress) -> None:
-    """Install each model that is missing or damaged. An interrupted download resumes; another process's is awaited."""
+    """Install each model that is missing or damaged. Files already fetched are kept; another process is awaited."""
     hub_logging.set_verbosity(logging.CRITICAL)
     sizes: dict[Model, dict[str, int]] = {}
     for model in models:
@@ -57,7 +59,10 @@ def pull(models: Sequence[Model], progress: Progress) -> None:
             if store.is_installed(model) and store.is_intact(model, thorough=True):
                 done += sum(files.values())
                 continue
-            work = store.root() / f".{model.name}.partial"
+            store.check_place(model)
+            work = store.workspace(model.name)
+            for abandoned in work.rglob("*.incomplete"):  # the hub's client never resumes these
+                abandoned.unlink()
             _check_disk(model, work, sum(files.values()))
             for name, size in files.items():
                 _download(model, name, work / "source", partial(report, f"Fetching {model.name}"))
@@ -77,8 +82,26 @@ def _sizes(model: Model) -> dict[str, int]:
     ]
     if not model.files and not any(name.endswith(".safetensors") for name in names):
         raise InputError(f"{model.source} has no safetensors weights. Serve it with --backend openai.")
+    if not model.files:
+        _check_runnable(model, [name for name in names if not name.endswith(".safetensors")])
     urls = {name: hub.hf_hub_url(model.source, name, revision=model.revision) for name in names}
     return {name: hub.get_hf_file_metadata(url).size or 0 for name, url in urls.items()}
+
+
+def _check_runnable(model: Model, small_files: Sequence[str]) -> None:
+    """Refuses, before any weights are fetched, a model that its converter would refuse."""
+    from aioverlay.engines.convert import llama
+
+    if lacking := {"config.json", "tokenizer.json", "tokenizer_config.json"} - set(small_files):
+        raise InputError(f"{model.source} has no {min(lacking)}. Serve it with --backend openai.")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in set(small_files) - {"tokenizer.json"}:
+            _download(model, name, Path(scratch), lambda _: None)
+        with _converting(model):
+            config = json.loads(Path(scratch, "config.json").read_bytes())
+            if config.get("model_type") != "llama" or config.get("rope_scaling") or config.get("quantization_config"):
+                raise InputError("Only plain Llama-architecture models run on-device. Serve it with --backend openai.")
+            llama._framing(Path(scratch))
 
 
 def _check_disk(model: Model, work: Path, download: int) -> None:
@@ -102,7 +125,12 @@ def _download(model: Model, name: str, into: Path, report: Callable[[int], None]
             report(self.loaded)
 
     report(0)
-    hub.hf_hub_download(str(model.source), name, revision=model.revision, local_dir=into, tqdm_class=Bar)
+    # Over plain HTTP: a Xet transfer reports through two bars, from a thread that cannot stop it.
+    was, hub.constants.HF_HUB_DISABLE_XET = hub.constants.HF_HUB_DISABLE_XET, True
+    try:
+        hub.hf_hub_download(str(model.source), name, revision=model.revision, local_dir=into, tqdm_class=Bar)
+    finally:
+        hub.constants.HF_HUB_DISABLE_XET = was
 
 
 def _convert(model: Model, work: Path) -> None:
@@ -111,15 +139,26 @@ def _convert(model: Model, work: Path) -> None:
     converted.mkdir(parents=True)
     source = model.source if isinstance(model.source, Path) else work / "source"
     try:
-        importlib.import_module(f"aioverlay.engines.convert.{model.converter}").convert(source, converted)
+        with _converting(model):
+            importlib.import_module(f"aioverlay.engines.convert.{model.converter}").convert(source, converted)
     except (OSError, MemoryError):
         shutil.rmtree(converted)  # the download is still good
         raise
-    except Exception as error:
+    except InputError:
         shutil.rmtree(work)
-        raise InputError(f"Cannot convert {model.source}: {one_line(str(error), 300)}") from error
+        raise
     store.install(model, converted)
     shutil.rmtree(work)
+
+
+@contextmanager
+def _converting(model: Model) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        raise InputError(f"Cannot convert {model.source}: {one_line(str(error), 300)}") from error
 
 
 @contextmanager
@@ -141,11 +180,14 @@ def _lock(model: Model, waiting: Callable[[], None]) -> Iterator[None]:
 def _explained(model: Model) -> Iterator[None]:
     try:
         yield
+    except hub_errors.HFValidationError:
+        raise InputError(f"{model.source} is neither a folder nor a Hugging Face name.") from None
     except hub_errors.HfHubHTTPError as error:
         status = error.response.status_code
         if status in (401, 403, 404):
+            name = model.name if model.files else model.source
             raise InputError(
-                f"Hugging Face has no {model.name} that you may download (HTTP {status}). Check the name."
+                f"Hugging Face has no {name} that you may download (HTTP {status}). Check the name."
             ) from None
         raise DownloadError(f"Hugging Face did not send {model.name} (HTTP {status}). Try again later.") from None
     except (httpx2.TransportError, ConnectionError, hub_errors.LocalEntryNotFoundError):

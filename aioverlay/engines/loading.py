@@ -22,6 +22,10 @@ _engines: dict[Path, Any] = {}
 _locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 
 
+class _Stopped(BaseException):
+    """Ends a fetch on its thread, past every handler that would retry or explain."""
+
+
 def memory_limit() -> int:
     """The bytes that this process could come to use."""
     if sys.platform != "linux":  # there, swap grows as needed and "available" says little
@@ -78,10 +82,16 @@ async def _fetch(models: Sequence[Model], monitor: Monitor | None) -> None:
 
     loop, cancelled, last = asyncio.get_running_loop(), threading.Event(), -1
 
+    failures: list[Exception] = []
+
     async def tell(loaded: int, total: int) -> None:
         nonlocal last
-        if monitor and loaded > last and not cancelled.is_set():
-            monitor(last := loaded, total)
+        if monitor and total and loaded > last and not cancelled.is_set():
+            try:
+                monitor(last := loaded, total)
+            except Exception as error:
+                failures.append(error)
+                cancelled.set()
 
     class Progress(ShownProgress):
         def announce(self, models: Sequence[Model], total: int) -> None:
@@ -89,15 +99,22 @@ async def _fetch(models: Sequence[Model], monitor: Monitor | None) -> None:
                 super().announce(models, total)
 
         def advance(self, doing: str, loaded: int, total: int) -> None:
+            if not cancelled.is_set():
+                if monitor:
+                    asyncio.run_coroutine_threadsafe(tell(loaded, total), loop).result()
+                else:
+                    super().advance(doing, loaded, total)
             if cancelled.is_set():
-                raise asyncio.CancelledError
-            if monitor:
-                asyncio.run_coroutine_threadsafe(tell(loaded, total), loop).result()
-            else:
-                super().advance(doing, loaded, total)
+                raise _Stopped
+
+    def pull() -> None:
+        with contextlib.suppress(_Stopped):
+            fetch.pull(models, progress)
 
     with Progress() as progress:
         try:
-            await asyncio.to_thread(fetch.pull, models, progress)
+            await asyncio.to_thread(pull)
         finally:
             cancelled.set()
+            if failures:
+                raise failures[0] from None

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,11 +35,22 @@ def folder(model: Model) -> Path:
     return root() / model.name
 
 
+def workspace(name: str) -> Path:
+    """Where a model is until it is whole, and once it is being removed."""
+    return root() / f".{name}.partial"
+
+
+def check_place(model: Model) -> None:
+    """The store may be a folder where the user keeps other things, and those are never replaced."""
+    if (path := folder(model)).exists() and not (path / MANIFEST).exists() and any(path.iterdir()):
+        raise AioverlayError(f"{path} is in the way of {model.name}. Move it, or set AIOVERLAY_MODELS_DIR elsewhere.")
+
+
 def is_installed(model: Model) -> bool:
     try:
         manifest = json.loads((folder(model) / MANIFEST).read_bytes())
         return bool(manifest["format"] == FORMAT and manifest["revision"] == model.revision)
-    except (OSError, ValueError, KeyError):
+    except (OSError, ValueError, KeyError, TypeError):
         return False
 
 
@@ -49,7 +61,7 @@ def is_intact(model: Model, *, thorough: bool = False) -> bool:
             stat = (path := folder(model) / name).stat()
             if stat.st_size != size or ((thorough or stat.st_mtime_ns != written) and _checksum(path) != checksum):
                 return False
-    except OSError:
+    except (OSError, ValueError, KeyError):
         return False
     return True
 
@@ -63,17 +75,29 @@ def install(model: Model, converted: Path) -> None:
     files = {file.name: (file.stat().st_size, file.stat().st_mtime_ns, _checksum(file)) for file in converted.iterdir()}
     manifest = {"format": FORMAT, "revision": model.revision, "files": files}
     (converted / MANIFEST).write_text(json.dumps(manifest), "utf-8")
-    shutil.rmtree(folder(model), ignore_errors=True)
+    _discard(folder(model), workspace(model.name))
     converted.rename(folder(model))
 
 
 def remove(name: str) -> bool:
     """Also what an unfinished download left. Returns whether there was anything."""
-    paths = [path for path in root().glob("*") if path.name in (name, f".{name}.partial") and path.is_dir()]
-    for path in paths:
-        (path / MANIFEST).unlink(missing_ok=True)
-        shutil.rmtree(path)
-    return bool(paths)
+    ours = [path.parent for path in root().glob(f"*/{MANIFEST}") if path.parent.name == name]
+    unfinished = [path for path in root().glob(".*.partial") if path.name == f".{name}.partial"]
+    try:
+        for path in ours:
+            _discard(path, workspace(name))
+        if ours or unfinished:
+            shutil.rmtree(workspace(name))
+    except OSError as error:
+        raise AioverlayError(f"Cannot remove {name} from {root()}: {error.strerror}.") from None
+    return bool(ours or unfinished)
+
+
+def _discard(path: Path, into: Path) -> None:
+    """By one rename, so that no half of a model stays. A link is moved, and what it leads to is left alone."""
+    into.mkdir(exist_ok=True)
+    if os.path.lexists(path):
+        path.rename(Path(tempfile.mkdtemp(dir=into)) / path.name)
 
 
 def listing() -> list[Listed]:
@@ -84,14 +108,10 @@ def listing() -> list[Listed]:
     }
     for manifest in sorted(root().glob(f"*/{MANIFEST}")):
         path = manifest.parent
-        role = (
-            rows[path.name].role
-            if path.name in rows
-            else "voice"
-            if (path / "voice.onnx").exists()
-            else "language model"
-        )
-        rows[path.name] = Listed(path.name, role, sum(file.stat().st_size for file in path.iterdir()), True, path)
+        known = catalog.KNOWN.get(path.name)
+        if not known or is_installed(known):
+            role = known.role if known else "voice" if (path / "voice.onnx").exists() else "language model"
+            rows[path.name] = Listed(path.name, role, sum(file.stat().st_size for file in path.iterdir()), True, path)
     return list(rows.values())
 
 
