@@ -19,6 +19,7 @@ from aioverlay.core.page import Page
 from aioverlay.core.sound import Audio
 from tests.support.fakes import Player, no_leaked_tasks, until
 from tests.support.gemini_server import GeminiServer, Reply
+from tests.support.llama_server import llama_server
 from tests.support.stage import Stage
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -47,7 +48,13 @@ def local():
     yield lambda: LocalBackend("small")
 
 
-@pytest.fixture(scope="module", params=[gemini, local])
+@contextmanager
+def openai():
+    with llama_server() as endpoint:
+        yield lambda: LocalBackend(endpoint=endpoint)
+
+
+@pytest.fixture(scope="module", params=[gemini, local, openai])
 def make_backend(request):
     """Each parameter is a context manager that yields a maker of backends."""
     with request.param() as make:
