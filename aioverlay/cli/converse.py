@@ -68,8 +68,6 @@ async def _converse(plan: Plan, display: Display) -> int:
                 conversation.set_page(following.page, passing=True)
             else:
                 conversation.set_page(await _page(plan, transcript, display))
-            if not (driver.browser and backend.remote):  # a tab leaves the machine only once the user asks about it
-                conversation.shared_page = conversation.page
 
         async def find_prompt() -> None:
             if plan.stdin == "prompt":

@@ -23,7 +23,6 @@ class Driver:
         self.conversation, self.plan, self.display, self.saving = conversation, plan, display, saving
         self.prompt, self.recordings = plan.prompt, plan.recordings
         self.browser: Browser | None = None
-        self._not_ready = conversation.describe()  # what it says while it has no session
         self._changed = asyncio.Event()
         conversation.subscribe(lambda _: self._changed.set())
 
@@ -43,7 +42,13 @@ class Driver:
             except Leave:
                 pass
 
+    def catch_up(self) -> None:
+        """Before a turn, so that it is about the tab as it is now."""
+        if self.browser:
+            self.browser.catch_up()
+
     async def ask(self, question: str | Audio) -> None:
+        self.catch_up()
         if isinstance(question, str):
             question = inputs.encodable(question)
         reply = await self.conversation.ask(question)
@@ -65,7 +70,7 @@ class Driver:
 
     async def describe(self) -> str:
         """What the model is given, once a change of page or persona has taken effect."""
-        while (text := self.conversation.describe()) == self._not_ready and self.conversation.state != State.STOPPED:
+        while not self.conversation.ready and self.conversation.state != State.STOPPED:
             self._changed.clear()
             await self._changed.wait()
-        return text
+        return self.conversation.describe()

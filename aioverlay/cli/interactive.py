@@ -78,6 +78,7 @@ class Interactive(SlashCommands):
         while True:
             line = inputs.encodable(await self._repl.lines.get())
             if not is_command(line):
+                self.driver.catch_up()
                 self.conversation.send(line)
                 continue
             self._repl.show(PROMPT + redact(line), "cyan")

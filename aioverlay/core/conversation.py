@@ -158,6 +158,8 @@ class Conversation:
         moved = (page and page.visit) != (self.page and self.page.visit)
         self._passing = passing and (self._passing or page != self.page)
         self.page = page
+        if not self._life.started and not (self._passing and self.backend.remote):
+            self.shared_page = page
         if moved:
             self._ear.voiced_here = 0
         if moved and self.state is not State.STOPPED:
@@ -190,6 +192,11 @@ class Conversation:
             self.emit(Activity(Doing.HEARING))
         else:
             self._ear.take_back(as_turn=True)
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is a session, which there is not while one is being replaced."""
+        return self._sessions.current is not None
 
     def describe(self) -> str:
         """Exactly what the model is given."""

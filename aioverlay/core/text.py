@@ -56,10 +56,15 @@ def defused(text: str) -> str:
     return re.sub(r"<(?=[|｜])", "< ", printable(text))
 
 
+def mark_for(text: str) -> str:
+    """Hex digits that the text cannot know."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
 def fenced(text: str) -> str:
     """Untrusted text between delimiters that it cannot hold, since they are made from its own hash."""
     text = defused(text)
-    mark = hashlib.sha256(text.encode()).hexdigest()[:16]
+    mark = mark_for(text)
     return f"[page {mark}]\n{text}\n[end of page {mark}]"
 
 

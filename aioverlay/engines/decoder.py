@@ -56,7 +56,7 @@ class Decoder:
     def steps(
         self, prompt: Sequence[int], choose: Callable[[Logits], int | None], guess: Callable[[list[int]], list[int]]
     ) -> Iterator[list[int]]:
-        """The tokens of each run, until `choose` gives None. Guesses change the speed, never the result."""
+        """The tokens of each run, until `choose` gives None. A guess is kept only where `choose` agrees with it."""
         ids = list(prompt)
         while True:
             guessed, start = guess(ids), len(ids)

@@ -2,7 +2,6 @@
 
 import errno
 import importlib
-import json
 import logging
 import shutil
 import tempfile
@@ -98,10 +97,7 @@ def _check_runnable(model: Model, small_files: Sequence[str]) -> None:
         for name in set(small_files) - {"tokenizer.json"}:
             _download(model, name, Path(scratch), lambda _: None)
         with _converting(model):
-            config = json.loads(Path(scratch, "config.json").read_bytes())
-            if config.get("model_type") != "llama" or config.get("rope_scaling") or config.get("quantization_config"):
-                raise InputError("Only plain Llama-architecture models run on-device. Serve it with --backend openai.")
-            llama._framing(Path(scratch))
+            llama.framing(Path(scratch))
 
 
 def _check_disk(model: Model, work: Path, download: int) -> None:

@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections.abc import AsyncGenerator, Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,11 +16,13 @@ from aioverlay.core.text import printable
 from aioverlay.engines import prefix_cache, runtime
 from aioverlay.engines.chat import Message, ReplyTooLongError, Sampling
 from aioverlay.engines.decoder import Decoder, Logits, continuation, softmax
+from aioverlay.engines.leaning import Leaning
 
 if TYPE_CHECKING:
     from aioverlay.engines.grammar import Grammars
 
 GUESSES = 5  # tokens; a run of six costs about a third more than a run of one
+TOKEN_BONUS, PAIR_BONUS = 3.0, 2.0  # logits, for the words of a quote
 PATIENCE = 0.3  # seconds that a reply may go unread before another takes the cache from it
 
 
@@ -70,7 +72,9 @@ class LocalModel:
         max_tokens: int,
         schema: dict[str, Any] | None = None,
         prefix: str = "",
+        quote: str = "",
     ) -> AsyncGenerator[str]:
+        """Where it is unsure, the reply keeps to the words of `quote`."""
         prompt = self._prompt(messages)
         grammar = (
             None if schema is None else await runtime.run(lambda: self._grammars.start(schema, self._encode(prefix)))
@@ -78,10 +82,15 @@ class LocalModel:
         prompt += self._encode(prefix)
         left = min(max_tokens, self.window - len(prompt) - GUESSES)
 
+        leaning, previous = Leaning(self._encode(quote) + self._encode(f" {quote}"), TOKEN_BONUS, PAIR_BONUS), -1
+
         def choose(logits: Logits) -> int | None:
+            nonlocal previous
             logits[self._banned] = -np.inf
-            token = grammar.choose(logits, self._sampler(sampling)) if grammar else self._sampler(sampling)(logits)
-            return None if token == self._stop else token
+            if quote and logits.argmax() not in self._endings:
+                leaning.apply(logits, previous)
+            previous = grammar.choose(logits, self._sampler(sampling)) if grammar else self._sampler(sampling)(logits)
+            return None if previous == self._stop else previous
 
         steps, text = self._decoder.steps(prompt, choose, _guess), self._tokenizer.decode_stream(prompt[-4:])
         try:
@@ -137,6 +146,14 @@ class LocalModel:
 
     def _control(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
+
+
+class Quoting:
+    """The ChatModel `model`, with every reply leaning on the words of `text`."""
+
+    def __init__(self, model: LocalModel, text: str) -> None:
+        self.window, self.count, self.prefill = model.window, model.count, model.prefill
+        self.generate = partial(model.generate, quote=text)
 
 
 def _guess(ids: list[int]) -> list[int]:

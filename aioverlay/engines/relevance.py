@@ -43,12 +43,17 @@ class Scorer(Encoder):
 
 
 class Reader(Encoder):
-    async def margin(self, question: str, passage: str) -> float:
-        """How much likelier the passage's best span is than "no answer here", in logits."""
+    async def find(self, question: str, passage: str) -> tuple[str, float]:
+        """The words of the passage that best answer it, and how much likelier they are than no answer, in logits."""
         ids, scores = await runtime.run(self._encode, (question, passage))
-        starts, ends = scores[ids.index(ids[-1]) + 2 : -1].T  # the question is followed by two separators
-        spans = np.tril(np.triu(np.ones((len(starts),) * 2, bool)), MAX_ANSWER_TOKENS)
-        return float((starts[:, None] + ends)[spans].max(initial=-np.inf) - scores[0].sum())
+        first = ids.index(ids[-1]) + 2  # the question is followed by two separators
+        starts, ends = scores[first:].T
+        allowed = np.tril(np.triu(np.ones((len(starts),) * 2, bool)), MAX_ANSWER_TOKENS)
+        spans = np.where(allowed, starts[:, None] + ends, -np.inf)
+        start, end = divmod(int(spans.argmax()), len(spans))
+        return self._tokenizer.decode(ids[first + start : first + end + 1]).strip(), float(
+            spans.max() - scores[0].sum()
+        )
 
 
 @dataclass(frozen=True)

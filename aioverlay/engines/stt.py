@@ -1,6 +1,7 @@
 """Speech to text, by Whisper on a window little longer than the speech."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +12,15 @@ from tokenizers import Tokenizer
 from aioverlay.core.sound import SPEECH_RATE
 from aioverlay.engines import runtime
 from aioverlay.engines.decoder import Decoder, Logits, continuation, softmax
+from aioverlay.engines.leaning import Leaning
 
 MAX_SECONDS = 30
 MIN_WINDOW = 8.0  # on less, or without some silence after the speech, Whisper repeats itself
 TRAILING_SILENCE = 2.0
+LAST_WORD = 0.45  # a sentence that closes this near the end is the last; going on invites repeats
+GUESSES = 24
+BONUS = 1.0  # logits; more helps no further, and harms speech about other things
+MAX_EXPECTED_CHARS = 100_000
 _FFT, _HOP, _MELS = 400, 160, 80
 _PER_SECOND = 50  # positions of the encoder, and timestamp tokens
 
@@ -24,6 +30,7 @@ class Transcription:
     text: str
     confidence: float  # the mean log probability of its tokens
     no_speech: float  # Whisper's own probability that nothing was said
+    unheard: float = 0.0  # seconds at the end that it stopped short of
 
 
 class Whisper:
@@ -33,25 +40,31 @@ class Whisper:
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         self._suppressed = np.array(json.loads((folder / "generation_config.json").read_bytes())["suppress_tokens"])
         self._filters = _mel_filters()
-        self._end, self._no_speech, self._previous = map(self._id, ("endoftext", "nocaptions", "startofprev"))
+        self._end, self._no_speech = self._id("endoftext"), self._id("nocaptions")
         self._first_time = self._id("notimestamps") + 1
         self._start = [*map(self._id, ("startoftranscript", "en", "transcribe")), self._first_time]
 
-    async def transcribe(self, pcm: bytes, *, like: str = "", terms: str = "", window: float = 0) -> Transcription:
-        """At most `MAX_SECONDS` of speech. `like` is a guess at the text, to save time; `terms` are words to expect."""
-        return await runtime.run(self._transcribe, pcm, like, terms, window)
+    def expect(self, text: str) -> Leaning:
+        """For speech about this text. Prompting with its words, Whisper's own way, does harm on a short window."""
+        return Leaning(self._encode(" ".join(re.findall(r"[^\W\d_]+", text[:MAX_EXPECTED_CHARS]))), BONUS, BONUS)
 
-    def _transcribe(self, pcm: bytes, like: str, terms: str, window: float) -> Transcription:
+    async def transcribe(
+        self, pcm: bytes, *, like: str = "", expected: Leaning | None = None, window: float = 0
+    ) -> Transcription:
+        """At most `MAX_SECONDS` of speech. `like` is a guess at the text, which only saves time."""
+        return await runtime.run(self._transcribe, pcm, like, expected, window)
+
+    def _transcribe(self, pcm: bytes, like: str, expected: Leaning | None, window: float) -> Transcription:
         samples = np.frombuffer(pcm, np.int16).astype(np.float32) / 32768
         seconds = len(samples) / SPEECH_RATE
         mel = self._mel(samples, min(MAX_SECONDS, max(window, MIN_WINDOW, seconds + TRAILING_SILENCE)))
         for output, value in zip(self._encoder.get_outputs(), runtime.infer(self._encoder, mel=mel), strict=True):
             self._decoder.binding.bind_cpu_input(output.name, value)
         self._decoder.ids.clear()  # they were read against other sound
-        context = [self._previous, *self._encode(terms)[:100]] if terms else []
-        no_speech = float(softmax(self._decoder.feed([*context, self._start[0]])[0])[self._no_speech])
-        prompt, likely = context + self._start, [self._first_time, *self._encode(like)] if like else []
-        last_time = self._first_time + int((seconds - 1.5) * _PER_SECOND)
+        likely = [self._first_time, *self._encode(like)] if like else []
+        first_run = self._start + continuation(self._start, likely, GUESSES)
+        no_speech = float(softmax(self._decoder.feed(first_run, len(first_run))[0])[self._no_speech])
+        last_time = self._first_time + int((seconds - LAST_WORD) * _PER_SECOND)
         tokens: list[int] = []
         scores: list[float] = []
 
@@ -61,19 +74,25 @@ class Whisper:
             token = int(chances[: self._end + 1].argmax())
             if chances[self._first_time :].sum() > chances[token] and tokens:
                 token = self._first_time + int(chances[self._first_time :].argmax())
+            elif expected and tokens and token != self._end and self._is_word(token):
+                expected.apply(logits, tokens[-1])
+                token = int(logits[: self._end].argmax())
             if token == self._end or token >= max(last_time, self._first_time) or len(tokens) > 12 + 7 * seconds:
+                tokens.append(token)
                 return None
             if token < self._end:
                 scores.append(float(np.log(chances[token])))
             tokens.append(token)
             return token
 
-        for _ in self._decoder.steps(prompt, choose, lambda ids: continuation(ids, likely, 24)):
+        for _ in self._decoder.steps(self._start, choose, lambda ids: continuation(ids, likely, GUESSES)):
             pass
         text = self._tokenizer.decode([token for token in tokens if token < self._end])
-        return Transcription(text.strip(), float(np.mean(scores)) if scores else -np.inf, no_speech)
+        closed = len(tokens) > 1 and tokens[-1] == self._end and tokens[-2] > self._first_time
+        unheard = seconds - (tokens[-2] - self._first_time) / _PER_SECOND if closed else 0.0
+        return Transcription(text.strip(), float(np.mean(scores)) if scores else -np.inf, no_speech, unheard)
 
-    def _mel(self, samples: NDArray[np.float32], window: float) -> NDArray[np.float32]:
+    def _mel(self, samples: NDArray[np.floating], window: float) -> NDArray[np.float32]:
         """Whisper's log-mel picture of the samples followed by silence."""
         frames = 2 * int(window * _PER_SECOND)
         slices = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (_FFT // 2, _FFT)), _FFT)[::_HOP][:frames]
@@ -82,6 +101,9 @@ class Whisper:
         bands = np.einsum("mf,tf->mt", self._filters, power)  # a BLAS product would leave its threads spinning
         mel[:, : len(power)] = np.log10(np.maximum(bands, 1e-10))
         return np.asarray((np.maximum(mel, mel.max() - 8)[None] + 4) / 4)
+
+    def _is_word(self, token: int) -> bool:
+        return self._tokenizer.decode([token]).strip().isalpha()
 
     def _id(self, name: str) -> int:
         return self._tokenizer.encode(f"<|{name}|>", add_special_tokens=False).ids[0]

@@ -9,7 +9,7 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 from aioverlay.core.sound import Audio
 from aioverlay.engines import runtime
 
-_QUIET = 0.004  # of full scale
+_QUIET = 0.002  # of full scale
 _MARGIN_SECONDS = 0.01
 _UNSCALED = SynthesisConfig(normalize_audio=False)  # or each phrase would have a loudness of its own
 

@@ -22,7 +22,7 @@ from tests.support.terminal import CTRL_D, Terminal
 EXAMPLE_SITE = re.compile(r"(https?://|(?<=[\s=]))(\w+\.)*example\.(com|org|net)\b")
 ENDPOINT = re.compile(r"(--endpoint|--browser-url|_ENDPOINT|_BROWSER_URL)[ =]\S+")
 SET_UP = re.compile(
-    r"(\w+=\S* )*(\S*/)?(make|pipx?|uvx?|git|pytest|python3? -m (benchmarks|pip|venv|pytest)\S*|\.ci/run)(\s|$)"
+    r"(\w+=\S* )*(\S*/)?(run )?(pipx?|uvx?|git|pytest|python3? -m (benchmarks|pip|venv|pytest)\S*|\.ci/run)(\s|$)"
 )
 ELSEWHERE = re.compile(r"(sudo|apt|apt-get|dnf|brew|ollama|llama-server|vllm|open|google-chrome|chromium|ffmpeg)\s")
 STANDING = re.compile(r"(export|unset|\.|source) |\w+=\S*$")
@@ -71,9 +71,6 @@ def check_names(command):
     """A line that installs or measures is not run, but what it names must exist."""
     for part in command.split("&&"):
         words = [word for word in shlex.split(part, comments=True) if "=" not in word]
-        if words[0] == "make":
-            for target in (word for word in words[1:] if not word.startswith("-")):
-                assert re.search(rf"^{re.escape(target)}\b.*:", (ROOT / "Makefile").read_text(), re.M), command
         for word in words:
             if re.match(r"benchmarks(\.|$)", word):
                 module = ROOT / word.replace(".", "/")
@@ -87,6 +84,9 @@ def furnish(folder):
     shutil.copy(EXAMPLES / "lighthouse.md", folder / "notes.md")
     (programs := folder / ".venv/bin").mkdir(parents=True)
     (programs / "activate").touch()
+    for name in ("run", "pyproject.toml"):
+        shutil.copy(ROOT / name, folder)
+    shutil.copy(ROOT / "pyproject.toml", folder / ".venv/installed-")  # so that ./run finds its work done
     for name, arguments in {"aioverlay": "-m tests.support.docs_command", "python": "", "python3": ""}.items():
         (programs / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n')
         (programs / name).chmod(0o755)

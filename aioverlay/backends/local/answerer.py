@@ -17,14 +17,13 @@ from aioverlay.core.interfaces import Context
 from aioverlay.core.reports import Report
 from aioverlay.core.transcript import Turn
 from aioverlay.engines.chat import ChatModel, Message, Sampling
-from aioverlay.engines.llm import LocalModel
+from aioverlay.engines.llm import LocalModel, Quoting
 
 REPLY_ROOM = 256
 
 
 class Answerer:
-    def __init__(self, context: Context, model: ChatModel, planner: Planner, sampling: Sampling, terms: str) -> None:
-        self.terms = terms  # words that the user is likely to say
+    def __init__(self, context: Context, model: ChatModel, planner: Planner, sampling: Sampling) -> None:
         self._context, self._model, self._planner, self._sampling = context, model, planner, sampling
         self._local = model if isinstance(model, LocalModel) else None
         self._memory: lm.Session
@@ -79,8 +78,8 @@ class Answerer:
                 pieces = _once(reply)
             case Act(_, tool, args):
                 pieces = _once((await self._context.run_tool(tool, args)).text.partition("\n")[0])
-            case Ask(_, prompt):
-                pieces = self._ask(prompt, await self._history())
+            case Ask(_, prompt, quote):
+                pieces = self._ask(prompt, await self._history(), quote)
             case ReadAll(question, text):
                 system = self._memory.messages[:1]
                 reader = WholeReader(
@@ -109,7 +108,7 @@ class Answerer:
         )
         return shown(self._memory.messages) + last
 
-    async def _ask(self, prompt: str, history: list[Message]) -> AsyncGenerator[str]:
+    async def _ask(self, prompt: str, history: list[Message], quote: str = "") -> AsyncGenerator[str]:
         if (schema := self._context.schema) is not None:
             prompt += f"\nReply in JSON that fits this schema: {json.dumps(schema, ensure_ascii=False)}"
         room = self._model.window - REPLY_ROOM
@@ -121,7 +120,7 @@ class Answerer:
             )
         self._last_prompt = [_user(prompt)]
         session = await lm.create(
-            model=self._model,
+            model=Quoting(self._local, quote) if self._local else self._model,
             initial_prompts=history,
             temperature=self._sampling.temperature,
             top_k=self._sampling.top_k,

@@ -83,8 +83,9 @@ class LocalBackend:
             model = dataclasses.replace(self._served, tools=context.tools, run_tool=context.run_tool)
             planner = LargeModelPlanner(context, index, model.window, self.context_chars)
         else:
-            planner = SmallModelPlanner(context, index, await _judges() if context.page else None)
-        answerer = Answerer(context, model, planner, self._sampling, "")
+            judges = await _judges() if context.page else None
+            planner = SmallModelPlanner(context, index, judges, one_passage=self._weights == catalog.SMALL)
+        answerer = Answerer(context, model, planner, self._sampling)
         await answerer.open()
         return answerer
 

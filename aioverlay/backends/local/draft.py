@@ -18,6 +18,7 @@ LEAD_SECONDS = 0.45  # with less sound than this in hand, do not wait for the se
 class Draft:
     def __init__(self, voice: "Voice | None", report: Callable[[Report], None]) -> None:
         self.released = asyncio.Event()
+        self.first_sound = asyncio.Future[list[float]]()  # when its words were ready, and when it was
         self._voice, self._report = voice, report
         self._held: list[Report] = []
         self._phrases = Phrases()
@@ -53,4 +54,7 @@ class Draft:
             )
         ):
             if phrase.speech:
+                worded_at = time.monotonic()
                 self.report(Spoke(await self._voice.speak(phrase.speech, pause=phrase.pause), phrase.upto))
+                if not self.first_sound.done():
+                    self.first_sound.set_result([worded_at, time.monotonic()])

@@ -1,6 +1,8 @@
 """Finds the passages that answer a question, and judges whether any does."""
 
 import json
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -17,7 +19,15 @@ JUDGED = 3
 READER_WEIGHT, RANKER_WEIGHT = 0.6, 0.4
 SURE, ANSWERS = 10.0, -4.0
 CLOSE_RUNNER_UP = 2.5
+BOILERPLATE, NO_NUMBER = 5.0, 8.0  # penalties
 UNRELATED = 0.2
+
+_WANTS_NUMBER = re.compile(r"\b(?:how many|(?:what|which) (?:year|date)|(?:phone|telephone) number)\b", re.I)
+_NUMBER = re.compile(
+    r"\d|\b(?:no|none|once|twice|single|both|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|dozen"
+    r"|\w+teen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|million|billion)",
+    re.I,
+)
 
 # A linear probe on a question's embedding: above zero, it makes sense without any page.
 *_GENERAL, _GENERAL_BIAS = json.loads(Path(__file__).with_name("general_question.json").read_bytes())
@@ -32,9 +42,10 @@ class Verdict(Enum):
 @dataclass(frozen=True)
 class Evidence:
     verdict: Verdict
-    text: str = ""
+    best: int = 0
+    likely: Sequence[int] = ()  # passages, the best among them
+    words: str = ""  # of the best passage, that seem to be the answer
     similarity: float = 0.0
-    score: float = -np.inf
 
 
 async def find(judges: Judges, index: PageIndex, question: str, context: str = "") -> Evidence:
@@ -50,14 +61,22 @@ async def find(judges: Judges, index: PageIndex, question: str, context: str = "
     near = index.keywords.best(f"{question} {context}", JUDGED) if context else []
     if not (found := list(dict.fromkeys(found + near))):
         return Evidence(otherwise)
-    ranks = dict(zip(found, await judges.ranker.score(question, [index.labelled[i] for i in found]), strict=True))
+    scores = await judges.ranker.score(question, [index.labelled[i] for i in found])
+    ranks = {i: score - BOILERPLATE * index.passages[i].is_boilerplate for i, score in zip(found, scores, strict=True)}
     best = sorted(found, key=lambda i: -ranks[i] - CLOSE_RUNNER_UP * (i in near[:1]))[:JUDGED]
-    score = -np.inf
-    for place, each in enumerate(best, 1):
-        (holds,) = await judges.checker.score(question, [index.labelled[each]])
-        margin = await judges.reader.margin(question, index.labelled[each])
-        score = max(score, holds + READER_WEIGHT * margin + RANKER_WEIGHT * ranks[each])
-        if score > SURE:  # less text is quicker to read, and leaves less to get wrong
-            best = best[:place] + [i for i in best[place:] if ranks[i] > ranks[best[0]] - CLOSE_RUNNER_UP]
+    judged: list[tuple[tuple[float, str], int]] = []
+    for each in best:
+        judged.append((await _judged(judges, question, index.labelled[each], ranks[each]), each))
+        if judged[-1][0][0] > SURE:  # less text is quicker to read, and leaves less to get wrong
+            best = [i for i in best if i == each or ranks[i] > ranks[each] - CLOSE_RUNNER_UP]
             break
-    return Evidence(Verdict.ANSWERED if score > ANSWERS else otherwise, index.excerpt(best), similarity, score)
+    (score, words), top = max(judged)
+    return Evidence(Verdict.ANSWERED if score > ANSWERS else otherwise, top, best, words, similarity)
+
+
+async def _judged(judges: Judges, question: str, passage: str, rank: float) -> tuple[float, str]:
+    """How surely the passage holds the answer, and its words that seem to be the answer."""
+    (holds,) = await judges.checker.score(question, [passage])
+    words, margin = await judges.reader.find(question, passage)
+    misfit = bool(_WANTS_NUMBER.search(question) and not _NUMBER.search(passage))
+    return holds + READER_WEIGHT * margin + RANKER_WEIGHT * rank - NO_NUMBER * misfit, words if margin > 0 else ""

@@ -1,7 +1,6 @@
 """A page, made searchable by its words at once and by its meaning in the background."""
 
-import re
-from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +10,6 @@ from aioverlay.backends.local.passages import Passage, passages
 from aioverlay.engines.relevance import Embedder, Floats
 
 BATCH = 3  # passages; small, so that a question never waits long behind them
-KEY_TERMS = 12
 
 
 class PageIndex:
@@ -19,8 +17,6 @@ class PageIndex:
         self.passages = passages(text)
         self.labelled = [f"{each.heading}: {each.text}" if each.heading else each.text for each in self.passages]
         self.keywords = KeywordIndex(self.labelled)
-        names = Counter(re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+){0,2}", text))
-        self.names = ", ".join(name for name, _ in names.most_common(KEY_TERMS))
         self._vectors: Floats | None = None
         self._embedded = 0
 
@@ -44,7 +40,7 @@ class PageIndex:
             return vector[:0]
         return np.asarray(np.einsum("pd,d->p", self._vectors[: self._embedded], vector))  # BLAS would start threads
 
-    def excerpt(self, indexes: list[int]) -> str:
+    def excerpt(self, indexes: Iterable[int]) -> str:
         """The passages in the page's order, each section under its heading."""
         lines: list[str] = []
         last: Passage | None = None

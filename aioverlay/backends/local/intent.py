@@ -5,55 +5,58 @@ import re
 from aioverlay.backends.local.grammar_words import AUXILIARIES, PREPOSITIONS, QUESTION_WORDS
 from aioverlay.core.text import words
 
-_INPUT = r"(?:this|the|that|these) (?:whole |entire )?(?:web ?)?(?:page|article|text|document|file|post|site|tab|story|paper|notes?|email|diff|log|input)"
-_POLITE = re.compile(
-    r"^\W*(?:(?:please|ok|okay|so|now|hey|hi|well|um|uh|just|(?:can|could|would|will) you|i(?:'d like| want| need) you to)\W+)*",
-    re.I,
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.I)
+
+
+_INPUT = (
+    r"(?:this|the|that|these) (?:whole |entire )?(?:web ?)?"
+    r"(?:page|article|text|document|file|post|site|tab|story|paper|notes?|email|diff|log|input)"
 )
-
-
-def _pattern(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.I)
-
-
+_POLITE = _pattern(
+    r"^\W*(?:(?:please|ok|okay|so|now|hey|hi|well|um|uh|just|(?:can|could|would|will) you"
+    r"|i(?:'d like| want| need) you to)\W+)*"
+)
 _GIST = _pattern(
-    rf"^(?:tell me )?what(?:'s| is| are)? (?:{_INPUT}|this|it)(?: is)?(?: all)?(?: about)?\W*$|^what am i (?:looking at|reading)"
-    rf"|^tell me about (?:{_INPUT}|this|it)\W*$|^(?:what|which) (?:page|tab|site) (?:is this|am i on|is open)"
-    rf"|^what(?:'s| is) (?:on|the (?:title|topic|subject) of) {_INPUT}\W*$|^what(?:'s| is) the (?:title|topic)\W*$"
+    rf"^(?:tell me )?what(?:'s| is| are)? (?:{_INPUT}|this|it)(?: is)?(?: all)?(?: about)?\W*$"
+    rf"|^what am i (?:looking at|reading)|^tell me about (?:{_INPUT}|this|it)\W*$"
+    r"|^(?:what|which) (?:page|tab|site) (?:is this|am i on|is open)|^what(?:'s| is) the (?:title|topic)\W*$"
+    rf"|^what(?:'s| is) (?:on|the (?:title|topic|subject) of) {_INPUT}\W*$|^what does {_INPUT} (?:say|cover)\W*$"
 )
-_REWRITE = _pattern(
-    r"^(?:translate|proofread|rewrite|rephrase|paraphrase|reformat|simplify|correct|fix|convert|format)\b"
-)
+_REWRITE = _pattern(r"^(?:translate|proofread|rewrite|rephrase|paraphrase|reformat|simplify|correct|fix|convert)\b")
 _COLLECT = _pattern(r"^(?:extract\b|(?:list|find|show|give|get|collect|name|pull out)(?: me)? (?:all|every|each)\b)")
 _SUMMARISE = _pattern(
     r"^(?:summari[sz]e|sum (?:it |this )?up|outline|recap|tl;?dr)\b|^\W*summary\W*$"
-    r"|^(?:give|write|make|what|list|tell)\b.{0,30}\b(?:summary|overview|gist|(?:main|key) (?:points|ideas|takeaways))\b"
+    r"|^(?:give|write|make|what|list|tell)\b.{0,30}\b(?:summary|overview|gist|(?:main|key) (?:point|idea|takeaway))"
 )
 _ON_INPUT = _pattern(
-    rf"^(?:explain|describe|review|classify|critique|analy[sz]e|check|rate|turn|make|write|suggest|draft|reply|what does)\b.*"
-    rf"\b(?:{_INPUT}|(?:this|it)(?:\W*$| (?:to|in|into|as|for|like|mean|do)\b)|selection|selected|highlighted)"
-    r"|\b(?:commit message|the (?:tone|sentiment))\b"
+    r"^(?:explain|describe|review|classify|critique|analy[sz]e|check|rate|turn|make|write|suggest|draft|reply)\b.{0,80}"
+    rf"\b(?:{_INPUT}|(?:this|it)(?:\W*$| (?:to|in|into|as|for|like)\b))"
+    r"|^what does this (?:mean|do)\W*$|\b(?:commit message|the (?:tone|sentiment))\b"
 )
-_OWN_TEXT = _pattern(r"""["“'‘].{3,}["”'’]|:\s+\S|\d""")
+_SELECTION = _pattern(r"\b(?:selection|selected|highlighted)\b|\bthis(?: (?:mean|do|say))?\W*$")
+_OWN_TEXT = _pattern(r"""["“‘].{3,200}["”’]|\s'.{3,200}'|:\s+\S|\d""")
 _RECALL = _pattern(
-    r"\b(?:i|you|we) (?:just |first |last )?(?:asked|said|told|talked|discussed|mentioned|(?:was|were) (?:reading|looking|talking|on))\b"
-    r"|\b(?:did|have|was|were) (?:i|you|we) (?:just |first |last |been )?(?:ask|say|tell|told|talk|discuss|read|look|on\b)"
+    r"\b(?:i|you|we) (?:just |first |last )?(?:asked|said|told|talked|discussed|mentioned|w(?:as|ere) reading)\b"
+    r"|\b(?:did|have|was|were) (?:i|you|we) (?:just |first |last |been )?(?:ask|say|tell|told|talk|discuss|read|look)"
     r"|\b(?:previous|last|earlier|other|first|old) (?:page|tab|question|answer)\b|\bearlier\W*$|\bour conversation\b"
     r"|^(?:repeat|say (?:that|it) again|remind me)"
 )
 _HUSH = _pattern(
-    r"^(?:stop|wait|quiet|be quiet|shut up|never ?mind|hold on|hang on|that's enough|cancel)(?: (?:it|talking|please))*\W*$"
+    r"^(?:stop|wait|quiet|be quiet|shut up|never ?mind|hold on|hang on|that's enough|cancel)"
+    r"(?:,? (?:it|talking|please))*\W*$"
 )
-_ELLIPSIS = _pattern(r"^(?:(?:and |but )?(?:what|how) about|and)\s+(.+?)\W*$")
-_PRONOUN = _pattern(r"\b(?:it|its|he|him|his|she|her|they|them|their|that one|those|there(?=\W*$)|that(?=\W*$))\b")
+_ELLIPSIS = _pattern(r"^(?:(?:and |but )?(?:what|how) about|and)\s+(\w.{0,100}?)\W*$")
+_PRONOUN = _pattern(r"\b(?:it|its|he|him|his|she|her|they|them|their|that one|those|(?:there|that)(?=\W*$))\b")
 _PAGE_WORD = _pattern(rf"\b(?:{_INPUT}|here|the author)\b")
 _TELL = _pattern(
-    r"^(?:tell me|explain|describe|list|name|show|give|find|say|i (?:want|wonder|need|would like|'d like)|do you know)\b"
+    r"^(?:tell me|explain|describe|list|name|show|give|find|say|i(?: want| wonder| need|(?: would|'d) like))\b"
 )
 _CHAT = _pattern(
-    r"^(?:how are you|how's it going|what's up|who are you|what are you|are you|can you hear|what can you do)"
-    r"|\b(?:your|my) (?:name|favou?rite)\b|\b(?:joke|poem|haiku|riddle|a story|fun fact)\b|\bdo you (?:think|like|feel)\b"
-    r"|\d\s*(?:[-+*/x×]|plus|minus|times|divided by)\s*\d"
+    r"^(?:how are you|how's it going|what's up|who are you|what are you\W*$|are you (?:there|ok|an? )|what can you do)"
+    r"|\bhear me\b|\b(?:your|my) (?:name|favou?rite)\b|\b(?:joke|poem|haiku|riddle|a story|fun fact)\b"
+    r"|\bdo you (?:think|like|feel)\b|\d\s*(?:[+*×]|plus|minus|times|divided by)\s*\d"
 )
 
 
@@ -80,6 +83,10 @@ def wants_whole(text: str) -> bool:
     return (
         wants_rewrite(text) or wants_collection(text) or bool(_SUMMARISE.search(request) or _ON_INPUT.search(request))
     )
+
+
+def points_at_selection(text: str) -> bool:
+    return bool(_SELECTION.search(text))
 
 
 def wants_recall(text: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from aioverlay.backends.local.sentences import sentences
 
 PASSAGE_CHARS = 260  # sentences are joined up to this
+SHORT_CHARS, JOINED_CHARS = 160, 420
 LONGEST_CHARS = 600  # a longer sentence is cut
 WRAPPED_LINE = 55  # a shorter line was ended on purpose
 
@@ -22,25 +23,33 @@ class Passage:
     text: str
     section: int  # passages under one heading share it
 
+    @property
+    def is_boilerplate(self) -> bool:
+        return self.heading == "Navigation" or "©" in self.text
+
 
 def passages(markdown: str) -> list[Passage]:
     found: list[Passage] = []
     trail: dict[int, str] = {}
-    section, lead = 0, ""
+    section, lead, label = 0, "", ""
     for kind, text in _blocks(markdown):
-        heading = _heading(trail)
         if kind == "heading" and (match := _HEADING.match(text)):
+            if match[2].endswith(":") and len(match[2].split()) < 3:  # a field's name, such as "Author:"
+                label = f"{match[2]} "
+                continue
             level = len(match[1])
             trail = {depth: name for depth, name in trail.items() if depth < level} | {level: match[2][:120]}
             section, lead = section + 1, ""
-        elif found and found[-1].section == section and _belongs(kind, text, found[-1].text):
+            continue
+        heading, text, label = _heading(trail), label + text, ""
+        if found and found[-1].section == section and _belongs(kind, text, found[-1].text):
             found[-1] = Passage(heading, f"{found[-1].text}\n{text}", section)
         else:
             introduced = f"{lead}\n" if lead and kind in ("item", "code") else ""
             found += [Passage(heading, introduced + piece, section) for piece in _pieces(text)]
         if kind == "paragraph":
-            lead = sentences(text)[-1][-160:] if text.endswith(":") else ""
-    return found or [Passage("", name, 0) for name in trail.values()]
+            lead = "" if text.endswith((".", "!", "?")) else sentences(text)[-1][-160:]
+    return list(dict.fromkeys(found)) or [Passage("", name, 0) for name in trail.values()]
 
 
 def _heading(trail: dict[int, str]) -> str:
@@ -50,11 +59,9 @@ def _heading(trail: dict[int, str]) -> str:
 
 
 def _belongs(kind: str, text: str, before: str) -> bool:
-    """Short items and lines stay together, and so does what a colon introduces."""
-    length = len(before) + len(text)
-    return kind != "row" and length < (
-        LONGEST_CHARS * 0.7 if before.endswith(":") or kind == "item" else PASSAGE_CHARS * 0.6
-    )
+    """Short lines stay together, and so do the items of a list, and code with the words that lead into it."""
+    goes_on = kind in ("item", "code") or before.endswith(":")
+    return kind != "row" and len(before) + len(text) < (JOINED_CHARS if goes_on else SHORT_CHARS)
 
 
 def _pieces(text: str) -> Iterator[str]:

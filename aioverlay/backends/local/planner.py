@@ -8,7 +8,7 @@ from aioverlay.backends.local.index import PageIndex
 from aioverlay.backends.local.keywords import KeywordIndex
 from aioverlay.backends.local.plans import Act, Ask, Plan, ReadAll, Say
 from aioverlay.core.interfaces import Context
-from aioverlay.core.text import fenced, one_line
+from aioverlay.core.text import fenced, mark_for, one_line
 from aioverlay.core.transcript import Turn
 from aioverlay.engines.relevance import Judges
 
@@ -35,8 +35,13 @@ class SmallModelPlanner:
 
     piece_chars = 6000
 
-    def __init__(self, context: Context, index: PageIndex, judges: Judges | None) -> None:
+    def __init__(self, context: Context, index: PageIndex, judges: Judges | None, *, one_passage: bool) -> None:
+        """The smallest models do better with `one_passage`, even though it is not always the right one."""
         self._context, self._index, self._judges = context, index, judges
+        self._one_passage = one_passage
+        self._tag = "page-" + "".join(
+            chr(ord("a") + int(digit, 16)) for digit in mark_for(context.page.text if context.page else "")[:4]
+        )
         self.memory_tokens = 320 if context.page else 3072
 
     async def get_ready(self) -> None:
@@ -47,30 +52,34 @@ class SmallModelPlanner:
         return self._context.instruction.text
 
     def frame(self, text: str, request: str) -> str:
-        return f'"""\n{text.replace(chr(34) * 3, chr(39) * 3)}\n"""\n{request}'
+        """Shorter delimiters than `fenced` makes, as each token takes time, so they are also kept out of the text."""
+        return f"<{self._tag}>\n{text.replace(self._tag, 'page')}\n</{self._tag}>\n{request}"
 
     async def plan(self, question: str, earlier: list[Turn]) -> Plan:
         page = self._context.page
         if command := commands.match(question, page, [tool.name for tool in self._context.tools]):
             return Act(question, *command)
         if self._context.schema is not None:
-            return ReadAll(question, page.selection or page.text) if page and page.text else Ask(question, question)
+            return ReadAll(question, page.text) if page and page.text else Ask(question, question)
         if intent.wants_quiet(question):
             return Say(question, "Okay.")
         if earlier and intent.wants_recall(question):
             return Ask(question, self.frame(_recalled(question, earlier), question))
         if not (page and self._judges):
             return Ask(question, question)
+        if page.selection and intent.points_at_selection(question):
+            return ReadAll(question, page.selection)
         if intent.wants_gist(question):
-            return Ask(question, self.frame(page.selection[:GIST_CHARS] or self._gist(page.title), question))
+            return Ask(question, self.frame(self._gist(page.title), question))
         if intent.wants_whole(question) and page.text:
-            return ReadAll(question, page.selection or page.text)
+            return ReadAll(question, page.text)
         whole = intent.completed(question, _last_question(earlier))
         context = " ".join(turn.text for turn in earlier[-2:]) if intent.leans_on_context(whole) else ""
         found = await evidence.find(self._judges, self._index, whole, context)
         chat = intent.is_chat(whole)
         if found.similarity > ON_TOPIC if chat else found.verdict is Verdict.ANSWERED:
-            return Ask(question, self.frame(found.text, whole))
+            text = self._index.excerpt([found.best] if self._one_passage else found.likely)
+            return Ask(question, self.frame(text, f"Question: {whole}"), found.words)
         if chat or (found.verdict is Verdict.GENERAL and not intent.names_the_page(whole)):
             return Ask(question, question)
         return Say(question, NOT_ON_PAGE if page.loaded else "The page is still loading.")
@@ -108,7 +117,7 @@ class LargeModelPlanner:
         if self._fits or not page:
             return Ask(question, question)
         if intent.wants_whole(question):
-            return ReadAll(question, page.selection or page.text)
+            return ReadAll(question, page.text)
         chosen, room = [], self.piece_chars // 2
         for index in dict.fromkeys([*self._index.keywords.best(f"{question} {_last_question(earlier)}", 60), 0]):
             if (room := room - len(self._index.labelled[index])) > 0:

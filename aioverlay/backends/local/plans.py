@@ -10,6 +10,7 @@ class Ask:
 
     question: str
     prompt: str
+    quote: str = ""  # words that the reply should keep to
 
 
 @dataclass(frozen=True)

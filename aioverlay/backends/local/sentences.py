@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 _STOP = re.compile(r"""[.!?…]+["'’”)\]*_`]*(?=\s+(\S))|[。！？](?=(.))""")
 _ABBREVIATION = re.compile(
@@ -28,4 +29,4 @@ def sentence_ends(text: str) -> Iterator[int]:
 
 def sentences(text: str) -> list[str]:
     ends = [0, *sentence_ends(text), len(text)]
-    return [sentence for start, end in zip(ends, ends[1:], strict=False) if (sentence := text[start:end].strip())]
+    return [sentence for start, end in pairwise(ends) if (sentence := text[start:end].strip())]

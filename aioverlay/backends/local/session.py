@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Coroutine, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from aioverlay.backends.local import turns
@@ -21,12 +22,15 @@ from aioverlay.core.transcript import Turn
 
 if TYPE_CHECKING:
     from aioverlay.backends.local.backend import LocalBackend
+    from aioverlay.engines.leaning import Leaning
     from aioverlay.engines.stt import Whisper
     from aioverlay.engines.tts import Voice
 
 FIRST_LOOK, NEXT_LOOK = 12, 6  # voiced frames before listening in on speech that is still going on
 LONGEST_TURN = int(300 / FRAME_SECONDS)
 RESUMES_WITHIN = 1.4  # seconds; speech this soon after a turn may be more of it
+
+STAGES = ("transcribe", "evidence", "prefill", "first phrase", "speak")
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +41,7 @@ class LocalSession:
         self._answerer: Answerer
         self._voice: Voice | None = None
         self._whisper: Whisper
+        self._expected: Leaning | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._listening: asyncio.Task[None] | None = None  # looks at the utterance so far, or tries to end it
         self._replying: asyncio.Task[None] | None = None
@@ -53,13 +58,13 @@ class LocalSession:
         )
         self._voice = await self._backend.voice(context.voice) if context.speak else None
         if context.live:
-            self._whisper = await self._backend.whisper()
+            await self._open_ears()
         self._answerer = await self._backend.answerer(context)
         self._idling = self._spawn(self._answerer.get_ready())
 
     def hear(self, frame: Frame) -> None:
         if not self._utterance:
-            self._utterance, self._looked_at = Utterance(self._whisper, self._answerer.terms), FIRST_LOOK - NEXT_LOOK
+            self._utterance, self._looked_at = Utterance(self._whisper, self._expected), FIRST_LOOK - NEXT_LOOK
             self._resumes = self._last_turn if time.monotonic() - self._last_turn_at < RESUMES_WITHIN else ""
         utterance = self._utterance
         utterance.add(frame)
@@ -78,7 +83,8 @@ class LocalSession:
 
     def send_speech(self, frames: Sequence[Frame]) -> None:
         async def work() -> None:
-            if text := await Utterance(await self._backend.whisper(), self._answerer.terms, frames).words():
+            await self._open_ears()
+            if text := await Utterance(self._whisper, self._expected, frames).words():
                 self._context.report(reports.Heard(text))
                 await self._answer(text)
             else:
@@ -104,6 +110,11 @@ class LocalSession:
     async def close(self) -> None:
         _cancel(*self._tasks)
         await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _open_ears(self) -> None:
+        self._whisper = await self._backend.whisper()
+        if self._context.page and not self._expected:
+            self._expected = self._whisper.expect(self._context.page.text)
 
     async def _answer(self, text: str) -> None:
         draft = Draft(self._voice, self._report)
@@ -133,14 +144,12 @@ class LocalSession:
             echo = bool(self._saying) and is_echo(utterance.latest, self._saying)
             self._forget_speech()
             return self._context.report(reports.Ignored(echo))
-        heard_at = time.monotonic()
+        stages = [silent_at, time.monotonic()]
         plan = await self._answerer.plan(text)
-        planned_at = time.monotonic()
+        stages.append(time.monotonic())
         chance = await self._answerer.chance_of_end(plan)
+        stages.append(time.monotonic())
         wait = turns.patience(text, chance)
-        stages = (heard_at - silent_at, planned_at - heard_at, time.monotonic() - planned_at)
-        log.debug("stages: transcribe %.0f ms, evidence %.0f ms, prefill %.0f ms", *(1000 * stage for stage in stages))
-        log.debug("chance that the turn is over %s, so waiting %.2f s", chance, wait)
         draft = Draft(self._voice, self._report)
         writing = self._spawn(self._write(draft, plan))
         try:
@@ -153,6 +162,8 @@ class LocalSession:
         self._context.report(reports.Heard(text))
         self._replying, self._last_turn, self._last_turn_at = writing, text, silent_at
         draft.release()
+        log.debug("waited %.2f s for more, the chance of an end being %s", wait, chance)
+        draft.first_sound.add_done_callback(lambda times: _log_stages(stages + times.result()))
 
     async def _write(self, draft: Draft, plan: Plan) -> None:
         try:
@@ -185,6 +196,11 @@ class LocalSession:
             self._forget_speech()
             self._context.report(reports.Ignored())
         self._context.report(reports.Failed(error))
+
+
+def _log_stages(times: list[float]) -> None:
+    spans = zip(STAGES, pairwise(times), strict=True)
+    log.debug("stages: %s", ", ".join(f"{name} {1000 * (end - start):.0f} ms" for name, (start, end) in spans))
 
 
 def _cancel(*tasks: asyncio.Task[None] | None) -> None:

@@ -23,7 +23,7 @@ LIKELY_END = 0.1  # the language model's chance that a turn ends with its last w
 _FILLERS = word_set("um umm uh uhh er erm ah hm hmm mm mmm mhm huh oh ha haha ahem ugh shh")
 _UNFINISHED = DETERMINERS | CONJUNCTIONS | _FILLERS | word_set("than very i'm what's whose")
 _REQUESTS = QUESTION_WORDS | AUXILIARIES | word_set("tell give show read explain describe scroll go open please")
-_INTERJECTIONS = word_set("stop wait no sorry actually thanks thank okay ok hold hang never")
+_OPENERS = word_set("stop wait no sorry actually okay ok so well hey hold hang excuse")
 
 
 def has_words(text: str) -> bool:
@@ -40,6 +40,8 @@ def patience(text: str, chance_of_end: float | None) -> float:
     dangling = said[-1] in PREPOSITIONS and not (said[0] in QUESTION_WORDS and text.endswith("?"))
     if dangling:
         return WHEN_TRAILING_OFF
+    if len(said) <= 2 and said[0] in _OPENERS:
+        return WHEN_UNSURE
     if chance_of_end is None:
         if not text.endswith(("?", ".", "!")):
             return WHEN_UNSURE
@@ -50,7 +52,7 @@ def patience(text: str, chance_of_end: float | None) -> float:
 
 def starts_afresh(text: str) -> bool:
     """Whether speech reads as a new turn, and not as more of the last one."""
-    return words(text)[0] in _REQUESTS | _INTERJECTIONS
+    return words(text)[0] in _REQUESTS | _OPENERS | {"thanks", "thank", "never"}
 
 
 def joined(first: str, more: str) -> str:

@@ -3,17 +3,19 @@
 from collections.abc import Iterable
 
 from aioverlay.core.sound import FRAME_SECONDS, Frame
+from aioverlay.engines.leaning import Leaning
 from aioverlay.engines.stt import Transcription, Whisper
 
 LONGEST_PAUSE = 12  # frames; Whisper stops early at, or writes into, longer silences
-PIECE = int(26 / FRAME_SECONDS)
+PIECE = int(12 / FRAME_SECONDS)  # in more than this, Whisper may skip a sentence
 MIN_VOICED = 4
+TAIL = 3  # frames kept from the last voiced one on
 
 
 class Utterance:
-    def __init__(self, whisper: Whisper, terms: str, frames: Iterable[Frame] = ()) -> None:
+    def __init__(self, whisper: Whisper, expected: Leaning | None, frames: Iterable[Frame] = ()) -> None:
         self.voiced = 0
-        self._whisper, self._terms = whisper, terms
+        self._whisper, self._expected = whisper, expected
         self._frames: list[Frame] = []
         self._settled: list[str] = []  # the words of frames that have been let go
         self.latest = ""
@@ -30,7 +32,7 @@ class Utterance:
     async def words(self) -> str:
         """What has been said so far; nothing if it was noise. Cancelling loses no sound."""
         while len(self._frames) > PIECE:
-            cut = min(range(PIECE // 2, PIECE), key=self._loudness)
+            cut = min(range(PIECE // 4, PIECE - 30), key=self._loudness)
             self._settled.append(await self._transcribe(self._frames[:cut]))
             del self._frames[:cut]
         self.latest = await self._transcribe(self._frames)
@@ -40,11 +42,17 @@ class Utterance:
         return sum(frame.level + 100 * frame.voiced for frame in self._frames[at - 3 : at + 3])
 
     async def _transcribe(self, frames: list[Frame]) -> str:
-        if sum(frame.voiced for frame in frames) < MIN_VOICED:
+        voiced = [at for at, frame in enumerate(frames) if frame.voiced]
+        if len(voiced) < MIN_VOICED:
             return ""
+        frames = frames[: voiced[-1] + TAIL]
         pcm = b"".join(frame.pcm for frame in frames)
-        heard = await self._whisper.transcribe(pcm, like=self.latest, terms=self._terms)
-        return "" if is_invented(heard) else heard.text
+        heard = await self._whisper.transcribe(pcm, like=self.latest, expected=self._expected)
+        if is_invented(heard):
+            return ""
+        rest = frames[len(frames) - int(heard.unheard / FRAME_SECONDS) :]
+        pauses_then_speaks = len(rest) < len(frames) and not all(frame.voiced for frame in rest[: -TAIL - MIN_VOICED])
+        return f"{heard.text} {await self._transcribe(rest)}".strip() if pauses_then_speaks else heard.text
 
 
 def is_invented(heard: Transcription) -> bool:

@@ -18,7 +18,7 @@ def pieces(text: str, size: int) -> list[str]:
     found = [""]
     for line in text.splitlines(keepends=True):
         parts = [line] if len(line) <= size else [*(f"{sentence} " for sentence in sentences(line)), "\n"]
-        for part in (part[start : start + size] for part in parts for start in range(0, len(part), size)):
+        for part in (each[start : start + size] for each in parts for start in range(0, len(each), size)):
             if len(found[-1]) + len(part) > size:
                 found.append("")
             found[-1] += part

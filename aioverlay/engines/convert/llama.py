@@ -14,11 +14,8 @@ from aioverlay.engines.convert.graph import Graph, Weights
 
 def convert(source: Path, target: Path) -> None:
     """The graph takes `ids` and a KV cache that it updates in place, and gives the last `keep` positions' logits."""
-    weights = Weights(source)
+    frames, weights = framing(source), Weights(source)
     config = weights.config
-    if config.get("model_type") != "llama" or config.get("rope_scaling"):
-        raise InputError("Only plain Llama-architecture models run on-device. Serve others with --backend openai.")
-    framing = _framing(source)
     heads, layers = config["num_attention_heads"], config["num_hidden_layers"]
     kv_heads, head = config.get("num_key_value_heads", heads), config.get("head_dim") or config["hidden_size"] // heads
     theta = config.get("rope_parameters", config).get("rope_theta", 10_000)
@@ -49,11 +46,17 @@ def convert(source: Path, target: Path) -> None:
         graph.output("logits", graph.linear(norm(x, "model.norm"), output))
     for name in ("config.json", "tokenizer.json"):
         shutil.copyfile(source / name, target / name)
-    (target / "framing.json").write_text(json.dumps(framing), "utf-8")
+    (target / "framing.json").write_text(json.dumps(frames), "utf-8")
 
 
-def _framing(source: Path) -> dict[str, Any]:
-    """What the chat template puts around each role's text, so that the text itself never meets the template."""
+def framing(source: Path) -> dict[str, Any]:
+    """What the chat template puts around each role's text, so that the text itself never meets the template.
+
+    It refuses a model that cannot be converted, and needs no weights to do so.
+    """
+    config = json.loads((source / "config.json").read_bytes())
+    if config.get("model_type") != "llama" or config.get("rope_scaling") or config.get("quantization_config"):
+        raise InputError("Only plain Llama-architecture models run on-device. Serve it with --backend openai.")
     settings = json.loads((source / "tokenizer_config.json").read_bytes())
     own_file = source / "chat_template.jinja"
     text = own_file.read_text("utf-8") if own_file.exists() else settings.get("chat_template")
@@ -62,13 +65,13 @@ def _framing(source: Path) -> dict[str, Any]:
     template = SandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(text)
     tokens = {name: settings.get(name) or "" for name in ("bos_token", "eos_token")}
     tokens = {name: token["content"] if isinstance(token, dict) else token for name, token in tokens.items()}
-    framing: dict[str, Any] = {"stop": tokens["eos_token"]}
+    frames: dict[str, Any] = {"stop": tokens["eos_token"]}
     messages, before = [], ""
     for role in ("system", "user", "assistant"):
         messages.append({"role": role, "content": "\0"})
         rendered = template.render(messages=messages, **tokens)
-        framing[role] = rendered.removeprefix(before).split("\0")
-        if len(framing[role]) != 2:
+        frames[role] = rendered.removeprefix(before).split("\0")
+        if len(frames[role]) != 2:
             raise InputError("The model's chat template cannot be used on-device. Serve it with --backend openai.")
         before = rendered
-    return framing
+    return frames

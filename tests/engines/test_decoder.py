@@ -1,0 +1,53 @@
+"""The decode loop's short cuts change its speed, never its result."""
+
+import numpy as np
+import pytest
+
+from aioverlay.engines import catalog, loading, prefix_cache, store
+from aioverlay.engines.decoder import Decoder, continuation
+
+PROMPT = [504, 8603, 314, 216, 35, 40, 9993, 6554, 30, 378, 8603, 314] * 2
+
+
+@pytest.fixture
+async def decoder():
+    await loading.ensure([catalog.SMALL])
+    return Decoder(store.folder(catalog.SMALL) / "model.onnx")
+
+
+def generate(decoder, guess, count=20):
+    tokens, runs = [], 0
+    for step in decoder.steps(PROMPT, lambda logits: int(logits.argmax()), guess):
+        tokens, runs = tokens + step, runs + 1
+        if len(tokens) >= count:
+            return tokens[:count], runs
+
+
+def test_guesses_save_runs_and_change_nothing(decoder):
+    plain, runs = generate(decoder, lambda ids: [])
+    guessed, fewer = generate(decoder, lambda ids: continuation(ids, ids, 5))
+    assert guessed == plain == generate(decoder, lambda ids: [7, 7, 7])[0]
+    assert fewer < runs
+
+
+def test_the_cache_survives_growing(decoder):
+    before = decoder.feed(PROMPT)
+    decoder.feed(PROMPT * 50)
+    assert np.allclose(decoder.feed(PROMPT), before, atol=0.5)
+
+
+def test_a_prefix_comes_back_from_disk_and_a_damaged_one_is_made_again(decoder, tmp_path):
+    prefix_cache.recall(decoder, PROMPT, tmp_path)
+    expected, (saved,) = decoder.feed([*PROMPT, 30]), tmp_path.iterdir()
+    for damage in (False, True):
+        if damage:
+            saved.write_bytes(saved.read_bytes()[:999])
+        decoder.feed([1, 2])
+        prefix_cache.recall(decoder, PROMPT, tmp_path)
+        assert np.allclose(decoder.feed([*PROMPT, 30]), expected, atol=1e-3)
+
+
+def test_continuation_takes_the_longest_then_the_latest_match():
+    assert continuation([1, 2], [1, 2, 3, 9, 2, 4], 1) == [3]
+    assert continuation([2], [2, 3, 2, 4, 5], 2) == [4, 5]
+    assert continuation([8], [1, 2], 2) == []
