@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
+from itertools import groupby
 from typing import Any, Self
 
 from aioverlay.audio.echo import Echo, Resampler
@@ -13,7 +14,8 @@ from aioverlay.core.sound import SPEECH_RATE, Audio
 __all__ = ["Device", "Microphone", "NoDeviceError", "Speaker", "list_devices"]
 
 MAX_QUEUED_SECONDS = 1800  # of reply; more is dropped
-MAX_BLOCKS = 1000  # ten seconds that nobody has collected; the oldest go
+MAX_BLOCKS = 1000  # that nobody has collected; the oldest go
+IDLE_BLOCKS = 8  # handed over together while all is quiet, which takes far less CPU
 
 
 class Speaker:
@@ -31,6 +33,11 @@ class Speaker:
 
     async def __aexit__(self, *_: object) -> None:
         await self._line.__aexit__()
+
+    @property
+    def idle(self) -> bool:
+        """Whether nothing is playing, and nobody is speaking, which pauses it."""
+        return not (self._paused or self._queue)
 
     def play(self, audio: Audio, *, last: bool = False) -> None:
         if self._rate != self._line.rate:
@@ -90,7 +97,8 @@ class Microphone:
 
         def collect(buffer: Any, _: int) -> None:
             heard.append(Audio(bytes(buffer), line.rate))
-            loop.call_soon_threadsafe(arrived.set)
+            if len(heard) >= IDLE_BLOCKS or not (self._speaker and self._speaker.idle):
+                loop.call_soon_threadsafe(arrived.set)
 
         line = Line("input", self._device, collect, self._notify)
         async with line:
@@ -102,4 +110,5 @@ class Microphone:
 
 
 def _taken(blocks: deque[Audio], resample: Resampler) -> bytes:
-    return b"".join(resample(block.pcm, block.rate) for block in [blocks.popleft() for _ in range(len(blocks))])
+    runs = groupby([blocks.popleft() for _ in range(len(blocks))], lambda block: block.rate)
+    return b"".join(resample(b"".join(block.pcm for block in run), rate) for rate, run in runs)

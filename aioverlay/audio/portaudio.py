@@ -15,8 +15,8 @@ from typing import Any, Literal
 from aioverlay.core.errors import AioverlayError, InputError
 
 Kind = Literal["input", "output"]
-BLOCK_SECONDS = 0.01
-LATENCY_SECONDS = 0.03
+BLOCK_SECONDS = 0.02
+LATENCY_SECONDS = 0.04
 STALLED_SECONDS = 2.5  # Bluetooth headsets take two to change mode
 RETRY_SECONDS = 0.5
 _INSTALL = {

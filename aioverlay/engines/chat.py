@@ -18,6 +18,17 @@ class Sampling:
     top_k: int = 1
 
 
+@dataclass(frozen=True)
+class Hints:
+    """For the on-device model."""
+
+    quote: str = ""  # words that the reply keeps to where it is unsure
+    opening: str = ""  # a guess at its first words, which only saves time
+
+
+NO_HINTS = Hints()
+
+
 class UnsupportedSchemaError(InputError):
     """The schema is not valid, or uses something that decoding cannot enforce."""
 

@@ -1,9 +1,10 @@
-"""Runs a decoder graph: reuses the longest known prefix, and checks guessed tokens several at a time."""
+"""Runs a decoder: reuses the longest known prefix, and checks guessed tokens several at a time."""
 
 import math
 import mmap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,15 +20,22 @@ FIRST_ROOM = 1024
 class Decoder:
     """`ids` are the tokens whose keys and values are in `cache`. Use it from one thread."""
 
-    def __init__(self, path: Path) -> None:
-        self._graph = open_graph(path)
-        self.binding = self._graph.io_binding()
-        inputs = [value for value in self._graph.get_inputs() if value.name.startswith("cache_")]
-        self._names = [value.name for value in inputs]
-        _, heads, _, head = inputs[0].shape
+    def __init__(self, folder: Path) -> None:
+        graphs = [open_graph(path) for path in sorted(folder.glob("decoder*.onnx"))]
+        self._parts = [(graph, graph.io_binding()) for graph in graphs]
+        self._slots = [
+            (binding, value) for graph, binding in self._parts for value in graph.get_inputs() if "cache_" in value.name
+        ]
+        _, heads, _, head = self._slots[0][1].shape
         self.ids: list[int] = []
-        self.cache = np.zeros((len(inputs), 1, heads, 0, head), np.float32)
+        self.cache = np.zeros((len(self._slots), 1, heads, 0, head), np.float32)
         self._logits = np.zeros((0, 0), np.float32)  # of the last run
+
+    def condition(self, inputs: dict[str, NDArray[np.float32]]) -> None:
+        """Set the graph's other inputs, which makes all that it has read stale."""
+        self._truncate(0)
+        for name, value in inputs.items():
+            self._parts[0][1].bind_cpu_input(name, value)
 
     def known(self, ids: Sequence[int]) -> int:
         pairs = enumerate(zip(ids, self.ids, strict=False))
@@ -39,9 +47,9 @@ class Decoder:
         self.cache[:, :, :, : len(ids)] = cache
         self.ids = list(ids)
 
-    def prefill(self, ids: Sequence[int]) -> None:
-        if self.known(ids) < len(ids):
-            self.feed(ids)
+    def prefill(self, ids: Sequence[int], chunk: int = CHUNK) -> None:
+        while (known := self.known(ids)) < len(ids):
+            self.feed(ids[: known + chunk])
 
     def feed(self, ids: Sequence[int], keep: int = 1) -> Logits:
         """The logits that follow each of the last `keep` of `ids`."""
@@ -71,14 +79,20 @@ class Decoder:
 
     def _step(self, new: Sequence[int], keep: int) -> Logits:
         total = len(self.ids) + len(new)
-        self.binding.bind_cpu_input("ids", np.array([new], np.int64))
-        self.binding.bind_cpu_input("last", np.array([total - 1], np.int32))
-        self.binding.bind_cpu_input("total", np.array(total, np.int32))
-        self.binding.bind_cpu_input("keep", np.array([keep], np.int64))
-        self.binding.bind_output("logits")
-        self._graph.run_with_iobinding(self.binding, run_options())
+        inputs: dict[str, NDArray[Any]] = {
+            "ids": np.array([new], np.int64),
+            "last": np.array([total - 1], np.int32),
+            "total": np.array(total, np.int32),
+            "keep": np.array([keep], np.int64),
+        }
+        for graph, binding in self._parts:
+            for name, value in inputs.items():
+                binding.bind_cpu_input(name, value)
+            binding.bind_output("result")
+            graph.run_with_iobinding(binding, run_options())
+            inputs["hidden"] = binding.get_outputs()[-1].numpy()
         self.ids += new
-        self._logits = np.array(self.binding.get_outputs_as_ortvaluevector()[len(self._names)].numpy()[0])
+        self._logits = np.array(inputs["hidden"][0])
         return self._logits.copy()
 
     def _truncate(self, length: int) -> None:
@@ -90,14 +104,15 @@ class Decoder:
         if tokens <= room:
             return
         shape = (*outer, max(FIRST_ROOM, 1 << (tokens - 1).bit_length()), head)
-        pages = mmap.mmap(-1, 4 * math.prod(shape))  # numpy's own huge pages would make the unused part resident
+        # Mapped by hand, since numpy asks for huge pages, which would make the unused part resident.
+        pages = mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY)
         grown = np.frombuffer(pages, np.float32).reshape(shape)
         grown[:, :, :, : len(self.ids)] = self.cache[:, :, :, : len(self.ids)]
         self.cache = grown
-        for name, buffer in zip(self._names, grown, strict=True):
+        for (binding, slot), buffer in zip(self._slots, grown, strict=True):
             value = OrtValue.ortvalue_from_numpy(buffer)
-            self.binding.bind_ortvalue_input(name, value)
-            self.binding.bind_ortvalue_output(f"{name}_out", value)
+            binding.bind_ortvalue_input(slot.name, value)
+            binding.bind_ortvalue_output(f"{slot.name}_out", value)
 
 
 def continuation(ids: Sequence[int], source: Sequence[int], count: int, longest: int = 3) -> list[int]:

@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 
 from aioverlay.core.text import printable
 from aioverlay.engines import prefix_cache, runtime
-from aioverlay.engines.chat import Message, ReplyTooLongError, Sampling
+from aioverlay.engines.chat import NO_HINTS, Hints, Message, ReplyTooLongError, Sampling
 from aioverlay.engines.decoder import Decoder, Logits, continuation, softmax
 from aioverlay.engines.leaning import Leaning
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 GUESSES = 5  # tokens; a run of six costs about a third more than a run of one
 TOKEN_BONUS, PAIR_BONUS = 3.0, 2.0  # logits, for the words of a quote
+SMALL_CHUNK = 48  # tokens read ahead in one run, which is lost if the work is cancelled
 PATIENCE = 0.3  # seconds that a reply may go unread before another takes the cache from it
 
 
@@ -31,7 +32,7 @@ class LocalModel:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._decoder = Decoder(folder / "model.onnx")
+        self._decoder = Decoder(folder)
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         self._encode = lru_cache(1024)(self._encode_text)
         self.window: int = json.loads((folder / "config.json").read_bytes())["max_position_embeddings"]
@@ -48,19 +49,19 @@ class LocalModel:
         return len(self._ids(messages))
 
     async def prefill(self, messages: Sequence[Message]) -> None:
-        await runtime.run(self._decoder.prefill, self._ids(messages))
+        await runtime.run(self._decoder.prefill, self._ids(messages), SMALL_CHUNK)
 
     async def recall_prefix(self, system_text: str) -> None:
         """Prefill the start of a system message, keeping the result on disk for later processes."""
         ids = [*self._frames["system"][0], *self._encode(system_text)[:-1]]  # the last may merge with what follows
         await runtime.run(prefix_cache.recall, self._decoder, ids, self._folder)
 
-    async def chance_of_end(self, messages: Sequence[Message]) -> float:
+    async def chance_of_end(self, messages: Sequence[Message], hints: Hints) -> float:
         """How likely the last message was to end with its last word. A reply begun next reuses this run."""
         prompt, last = self._prompt(messages), messages[-1]
         unfinished = self._encode(re.sub(r"[?.!…]+$", "", last["content"]))
         position = len(self._ids(messages[:-1])) + len(self._frames[last["role"]][0]) + len(unfinished)
-        ids = prompt + _guess(prompt)
+        ids = prompt + self._guesser(prompt, hints)(prompt)
         logits = await runtime.run(self._decoder.feed, ids, len(ids) - position + 1)
         return float(softmax(logits[0])[self._endings].sum())
 
@@ -72,27 +73,27 @@ class LocalModel:
         max_tokens: int,
         schema: dict[str, Any] | None = None,
         prefix: str = "",
-        quote: str = "",
+        hints: Hints = NO_HINTS,
     ) -> AsyncGenerator[str]:
-        """Where it is unsure, the reply keeps to the words of `quote`."""
         prompt = self._prompt(messages)
         grammar = (
             None if schema is None else await runtime.run(lambda: self._grammars.start(schema, self._encode(prefix)))
         )
         prompt += self._encode(prefix)
         left = min(max_tokens, self.window - len(prompt) - GUESSES)
-
-        leaning, previous = Leaning(self._encode(quote) + self._encode(f" {quote}"), TOKEN_BONUS, PAIR_BONUS), -1
+        quoted = self._encode(hints.quote) + self._encode(f" {hints.quote}") if hints.quote else []
+        leaning, previous = Leaning(quoted, TOKEN_BONUS, PAIR_BONUS), -1
 
         def choose(logits: Logits) -> int | None:
             nonlocal previous
             logits[self._banned] = -np.inf
-            if quote and logits.argmax() not in self._endings:
+            if quoted and logits.argmax() not in self._endings:
                 leaning.apply(logits, previous)
             previous = grammar.choose(logits, self._sampler(sampling)) if grammar else self._sampler(sampling)(logits)
             return None if previous == self._stop else previous
 
-        steps, text = self._decoder.steps(prompt, choose, _guess), self._tokenizer.decode_stream(prompt[-4:])
+        steps = self._decoder.steps(prompt, choose, self._guesser(prompt, hints))
+        text = self._tokenizer.decode_stream(prompt[-4:])
         try:
             while left > 0:
                 if (tokens := await self._in_turn(steps, lambda: next(steps, None))) is None:
@@ -114,6 +115,11 @@ class LocalModel:
             return await runtime.run(step)
         finally:
             self._owned_until = time.monotonic() + PATIENCE
+
+    def _guesser(self, prompt: list[int], hints: Hints) -> Callable[[list[int]], list[int]]:
+        """Answers mostly copy from the page and the question."""
+        opening = self._encode(hints.opening)[:GUESSES]
+        return lambda ids: opening if len(ids) == len(prompt) else continuation(ids, ids[-1024:], GUESSES)
 
     def _sampler(self, sampling: Sampling) -> Callable[[Logits], int]:
         def sample(logits: Logits) -> int:
@@ -148,14 +154,9 @@ class LocalModel:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
 
 
-class Quoting:
-    """The ChatModel `model`, with every reply leaning on the words of `text`."""
+class Hinted:
+    """The ChatModel `model`, with `hints` for every reply."""
 
-    def __init__(self, model: LocalModel, text: str) -> None:
+    def __init__(self, model: LocalModel, hints: Hints) -> None:
         self.window, self.count, self.prefill = model.window, model.count, model.prefill
-        self.generate = partial(model.generate, quote=text)
-
-
-def _guess(ids: list[int]) -> list[int]:
-    """Answers mostly copy from the page and the question."""
-    return continuation(ids, ids[-1024:], GUESSES)
+        self.generate = partial(model.generate, hints=hints)

@@ -36,7 +36,7 @@ class Transcription:
 class Whisper:
     def __init__(self, folder: Path) -> None:
         self._encoder = runtime.open_graph(folder / "encoder.onnx")
-        self._decoder = Decoder(folder / "decoder.onnx")
+        self._decoder = Decoder(folder)
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         self._suppressed = np.array(json.loads((folder / "generation_config.json").read_bytes())["suppress_tokens"])
         self._filters = _mel_filters()
@@ -58,9 +58,8 @@ class Whisper:
         samples = np.frombuffer(pcm, np.int16).astype(np.float32) / 32768
         seconds = len(samples) / SPEECH_RATE
         mel = self._mel(samples, min(MAX_SECONDS, max(window, MIN_WINDOW, seconds + TRAILING_SILENCE)))
-        for output, value in zip(self._encoder.get_outputs(), runtime.infer(self._encoder, mel=mel), strict=True):
-            self._decoder.binding.bind_cpu_input(output.name, value)
-        self._decoder.ids.clear()  # they were read against other sound
+        names = (output.name for output in self._encoder.get_outputs())
+        self._decoder.condition(dict(zip(names, runtime.infer(self._encoder, mel=mel), strict=True)))
         likely = [self._first_time, *self._encode(like)] if like else []
         first_run = self._start + continuation(self._start, likely, GUESSES)
         no_speech = float(softmax(self._decoder.feed(first_run, len(first_run))[0])[self._no_speech])

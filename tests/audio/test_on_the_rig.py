@@ -54,7 +54,7 @@ def test_a_question_is_answered_aloud(talk):
     ("first", "pause", "rest"),
     [
         ("What is the name of the", 0.9, "village?"),
-        ("How much does a ticket", 0.9, "cost for children?"),
+        ("When was the lighthouse", 0.9, "built?"),
         ("I want to know about", 1.5, "the seals."),
     ],
 )

@@ -12,7 +12,7 @@ PROMPT = [504, 8603, 314, 216, 35, 40, 9993, 6554, 30, 378, 8603, 314] * 2
 @pytest.fixture
 async def decoder():
     await loading.ensure([catalog.SMALL])
-    return Decoder(store.folder(catalog.SMALL) / "model.onnx")
+    return Decoder(store.folder(catalog.SMALL))
 
 
 def generate(decoder, guess, count=20):

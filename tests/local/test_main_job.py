@@ -1,6 +1,7 @@
 """Ask aloud about a page and hear the answer, on the real small models."""
 
 import asyncio
+import re
 import subprocess
 
 import numpy as np
@@ -34,23 +35,18 @@ def test_a_spoken_question_gets_a_spoken_answer(tmp_path):
     assert "38 metres" in texts(events, "reply")[0] == "".join(texts(events, "delta"))
     assert [event["state"] for event in events if "state" in event] == ["listening", "talking", "listening", "stopped"]
     heard = transcribe(tmp_path / "reply.wav").lower()
-    assert "38" in heard and "meters" in heard.replace("metres", "meters")
+    assert re.search(r"(3|30 |thirty.)(8|eight) met(er|re)s tall", heard)
 
 
 def test_all_of_a_long_recording_is_one_turn(tmp_path):
+    things = ["apples", "horses", "rivers", "windows", "trains", "gardens", "pianos", "candles", "bottles", "doctors"]
     middle = [
-        speech.samples("The weather on the island is cold and wet for most of the year."),
-        speech.silence(0.5),
-    ] * 10
-    parts = [
-        speech.samples("My name is Alice."),
-        speech.silence(4),
-        *middle,
-        speech.samples("What is the capital of France?"),
+        np.r_[speech.samples(f"Last year I read a long book about {thing}."), speech.silence(0.5)] for thing in things
     ]
+    parts = [speech.samples("My name is Alice."), speech.silence(4), *middle, speech.samples("Where is France?")]
     soundfile.write(tmp_path / "long.flac", np.concatenate(parts), RATE)
     (heard,) = texts(objects(run(*TALK, "--mock-audio", tmp_path / "long.flac").out), "user")
-    assert "Alice" in heard and heard.count("island") >= 9 and "France" in heard
+    assert "Alice" in heard and sum(thing in heard for thing in things) >= 9 and "France" in heard
 
 
 @pytest.mark.parametrize("level", [0, 0.1])

@@ -18,7 +18,7 @@ def test_a_whole_request_is_answered_at_once(text):
 
 
 def test_the_model_can_doubt_a_turn_that_looks_whole():
-    assert turns.patience("How much does a ticket?", 0.0001) > 1
+    assert turns.patience("How much does a ticket?", 0.001) > 1
 
 
 def test_fillers_are_no_words_but_thanks_is():

@@ -168,7 +168,7 @@ def test_two_first_runs_at_once_fetch_once(hub):
 @pytest.mark.parametrize("damage", [lambda data: data[:100], lambda data: data[::-1]], ids=["cut", "changed"])
 def test_a_damaged_model_names_its_repair(store, ask, damage):
     pull()
-    (file := store / FOLDER / "model.bin").write_bytes(damage(file.read_bytes()))
+    (file := store / FOLDER / "decoder00.bin").write_bytes(damage(file.read_bytes()))
     assert f"aioverlay models pull {NAME}" in ask(status=1).err
     pull()
     assert ask().out == "7\n"

@@ -16,8 +16,8 @@ from aioverlay.core.events import Notice, Usage
 from aioverlay.core.interfaces import Context
 from aioverlay.core.reports import Report
 from aioverlay.core.transcript import Turn
-from aioverlay.engines.chat import ChatModel, Message, Sampling
-from aioverlay.engines.llm import LocalModel, Quoting
+from aioverlay.engines.chat import NO_HINTS, ChatModel, Hints, Message, Sampling
+from aioverlay.engines.llm import Hinted, LocalModel
 
 REPLY_ROOM = 256
 
@@ -64,10 +64,10 @@ class Answerer:
     async def chance_of_end(self, plan: Plan) -> float | None:
         if not self._local or not isinstance(plan, Ask | Say):
             return None
-        messages = [*await self._history(), _user(plan.prompt if isinstance(plan, Ask) else plan.question)]
-        return (
-            await self._local.chance_of_end(messages) if self._model.count(messages) < self._model.window // 2 else None
-        )
+        ask = plan if isinstance(plan, Ask) else Ask(plan.question, f"Question: {plan.question}")
+        messages = [*await self._history(), _user(ask.prompt)]
+        fits = self._model.count(messages) < self._model.window // 2
+        return await self._local.chance_of_end(messages, ask.hints) if fits else None
 
     async def answer(self, plan: Plan, sure: asyncio.Event, report: Callable[[Report], None]) -> AsyncGenerator[str]:
         """Until the turn is `sure`, no tool runs and nothing goes to a server."""
@@ -78,8 +78,8 @@ class Answerer:
                 pieces = _once(reply)
             case Act(_, tool, args):
                 pieces = _once((await self._context.run_tool(tool, args)).text.partition("\n")[0])
-            case Ask(_, prompt, quote):
-                pieces = self._ask(prompt, await self._history(), quote)
+            case Ask(_, prompt, hints):
+                pieces = self._ask(prompt, await self._history(), hints)
             case ReadAll(question, text):
                 system = self._memory.messages[:1]
                 reader = WholeReader(
@@ -108,7 +108,7 @@ class Answerer:
         )
         return shown(self._memory.messages) + last
 
-    async def _ask(self, prompt: str, history: list[Message], quote: str = "") -> AsyncGenerator[str]:
+    async def _ask(self, prompt: str, history: list[Message], hints: Hints = NO_HINTS) -> AsyncGenerator[str]:
         if (schema := self._context.schema) is not None:
             prompt += f"\nReply in JSON that fits this schema: {json.dumps(schema, ensure_ascii=False)}"
         room = self._model.window - REPLY_ROOM
@@ -120,7 +120,7 @@ class Answerer:
             )
         self._last_prompt = [_user(prompt)]
         session = await lm.create(
-            model=Quoting(self._local, quote) if self._local else self._model,
+            model=Hinted(self._local, hints) if self._local else self._model,
             initial_prompts=history,
             temperature=self._sampling.temperature,
             top_k=self._sampling.top_k,

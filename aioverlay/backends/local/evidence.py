@@ -17,7 +17,7 @@ WORTH_WAITING = 1500  # passages still to embed; with more, go by words and by w
 JUDGED = 3
 # These were fitted on the tuning questions of the answers benchmark.
 READER_WEIGHT, RANKER_WEIGHT = 0.6, 0.4
-SURE, ANSWERS = 10.0, -4.0
+SURE, SURE_ENOUGH, ANSWERS = 10.0, 5.0, -4.0
 CLOSE_RUNNER_UP = 2.5
 BOILERPLATE, NO_NUMBER = 5.0, 8.0  # penalties
 UNRELATED = 0.2
@@ -48,8 +48,8 @@ class Evidence:
     similarity: float = 0.0
 
 
-async def find(judges: Judges, index: PageIndex, question: str, context: str = "") -> Evidence:
-    """`context` is the exchange before, for a question that leans on it."""
+async def find(judges: Judges, index: PageIndex, question: str, context: str = "", *, hurry: bool = False) -> Evidence:
+    """`context` is the exchange before, for a question that leans on it. A `hurry` settles sooner on one passage."""
     if index.unembedded <= WORTH_WAITING:
         await index.embed(judges.embedder)
     (vector,) = await judges.embedder.embed([question])
@@ -63,12 +63,12 @@ async def find(judges: Judges, index: PageIndex, question: str, context: str = "
         return Evidence(otherwise)
     scores = await judges.ranker.score(question, [index.labelled[i] for i in found])
     ranks = {i: score - BOILERPLATE * index.passages[i].is_boilerplate for i, score in zip(found, scores, strict=True)}
-    best = sorted(found, key=lambda i: -ranks[i] - CLOSE_RUNNER_UP * (i in near[:1]))[:JUDGED]
+    best = sorted(found, key=lambda i: -ranks[i] - CLOSE_RUNNER_UP * (i in near[:1]))[: JUDGED - hurry]
     judged: list[tuple[tuple[float, str], int]] = []
     for each in best:
         judged.append((await _judged(judges, question, index.labelled[each], ranks[each]), each))
-        if judged[-1][0][0] > SURE:  # less text is quicker to read, and leaves less to get wrong
-            best = [i for i in best if i == each or ranks[i] > ranks[each] - CLOSE_RUNNER_UP]
+        if judged[-1][0][0] > (SURE_ENOUGH if hurry else SURE):
+            best = [i for i in best if i == each or (ranks[i] > ranks[each] - CLOSE_RUNNER_UP and not hurry)]
             break
     (score, words), top = max(judged)
     return Evidence(Verdict.ANSWERED if score > ANSWERS else otherwise, top, best, words, similarity)
@@ -76,7 +76,9 @@ async def find(judges: Judges, index: PageIndex, question: str, context: str = "
 
 async def _judged(judges: Judges, question: str, passage: str, rank: float) -> tuple[float, str]:
     """How surely the passage holds the answer, and its words that seem to be the answer."""
-    (holds,) = await judges.checker.score(question, [passage])
     words, margin = await judges.reader.find(question, passage)
     misfit = bool(_WANTS_NUMBER.search(question) and not _NUMBER.search(passage))
-    return holds + READER_WEIGHT * margin + RANKER_WEIGHT * rank - NO_NUMBER * misfit, words if margin > 0 else ""
+    score = READER_WEIGHT * margin + RANKER_WEIGHT * rank - NO_NUMBER * misfit
+    if score <= SURE:  # or else the slowest judge could not change the verdict
+        score += (await judges.checker.score(question, [passage]))[0]
+    return score, words if margin > 0 else ""

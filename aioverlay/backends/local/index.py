@@ -41,10 +41,10 @@ class PageIndex:
         return np.asarray(np.einsum("pd,d->p", self._vectors[: self._embedded], vector))  # BLAS would start threads
 
     def excerpt(self, indexes: Iterable[int]) -> str:
-        """The passages in the page's order, each section under its heading."""
+        """The passages, each under its heading."""
         lines: list[str] = []
         last: Passage | None = None
-        for each in (self.passages[index] for index in sorted(indexes)):
+        for each in (self.passages[index] for index in indexes):
             if each.heading and (not last or last.section != each.section):
                 lines.append(f"# {each.heading}")
             lines.append(each.text)

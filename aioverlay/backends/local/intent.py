@@ -112,6 +112,14 @@ def leans_on_context(text: str) -> bool:
     return bool(_PRONOUN.search(text))
 
 
+def likely_opening(question: str, answer: str) -> str:
+    """How a reply may begin: "How tall is the tower?" with "The tower is", and "Who built it?" with the answer."""
+    said = _request(question).rstrip("?.! ").split()
+    verb = next((at for at, word in enumerate(said[:6]) if word.lower() in AUXILIARIES), None)
+    opening = answer if verb is None else "Yes, " if verb == 0 else " ".join([*said[verb + 1 :], said[verb]])
+    return opening[:1].upper() + opening[1:]
+
+
 def completed(text: str, previous: str) -> str:
     """A follow-up such as "and on Sundays?" as a whole question, built on the one before it."""
     match = _ELLIPSIS.search(_request(text))

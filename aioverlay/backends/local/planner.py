@@ -10,6 +10,7 @@ from aioverlay.backends.local.plans import Act, Ask, Plan, ReadAll, Say
 from aioverlay.core.interfaces import Context
 from aioverlay.core.text import fenced, mark_for, one_line
 from aioverlay.core.transcript import Turn
+from aioverlay.engines.chat import Hints
 from aioverlay.engines.relevance import Judges
 
 NOT_ON_PAGE = "The page doesn't say."
@@ -39,6 +40,7 @@ class SmallModelPlanner:
         """The smallest models do better with `one_passage`, even though it is not always the right one."""
         self._context, self._index, self._judges = context, index, judges
         self._one_passage = one_passage
+        self._read: list[int] = []
         self._tag = "page-" + "".join(
             chr(ord("a") + int(digit, 16)) for digit in mark_for(context.page.text if context.page else "")[:4]
         )
@@ -75,11 +77,15 @@ class SmallModelPlanner:
             return ReadAll(question, page.text)
         whole = intent.completed(question, _last_question(earlier))
         context = " ".join(turn.text for turn in earlier[-2:]) if intent.leans_on_context(whole) else ""
-        found = await evidence.find(self._judges, self._index, whole, context)
+        found = await evidence.find(self._judges, self._index, whole, context, hurry=self._context.speak)
         chat = intent.is_chat(whole)
         if found.similarity > ON_TOPIC if chat else found.verdict is Verdict.ANSWERED:
-            text = self._index.excerpt([found.best] if self._one_passage else found.likely)
-            return Ask(question, self.frame(text, f"Question: {whole}"), found.words)
+            chosen = [found.best] if self._one_passage else sorted(found.likely)
+            # What the model read for a shorter version of this question stays first, so that it need not be read again.
+            self._read = [each for each in self._read if each in chosen and self._context.live]
+            self._read += [each for each in chosen if each not in self._read]
+            hints = Hints(found.words, intent.likely_opening(whole, found.words))
+            return Ask(question, self.frame(self._index.excerpt(self._read), f"Question: {whole}"), hints)
         if chat or (found.verdict is Verdict.GENERAL and not intent.names_the_page(whole)):
             return Ask(question, question)
         return Say(question, NOT_ON_PAGE if page.loaded else "The page is still loading.")
@@ -122,7 +128,7 @@ class LargeModelPlanner:
         for index in dict.fromkeys([*self._index.keywords.best(f"{question} {_last_question(earlier)}", 60), 0]):
             if (room := room - len(self._index.labelled[index])) > 0:
                 chosen.append(index)
-        return Ask(question, "From the page:\n" + self.frame(self._index.excerpt(chosen), question))
+        return Ask(question, "From the page:\n" + self.frame(self._index.excerpt(sorted(chosen)), question))
 
 
 def _last_question(earlier: list[Turn]) -> str:

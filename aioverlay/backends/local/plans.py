@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from aioverlay.engines.chat import NO_HINTS, Hints
+
 
 @dataclass(frozen=True)
 class Ask:
@@ -10,7 +12,7 @@ class Ask:
 
     question: str
     prompt: str
-    quote: str = ""  # words that the reply should keep to
+    hints: Hints = NO_HINTS
 
 
 @dataclass(frozen=True)

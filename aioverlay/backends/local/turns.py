@@ -18,7 +18,7 @@ AFTER_STATEMENT = 0.6
 WHEN_UNSURE = 1.2
 WHEN_TRAILING_OFF = 2.0
 
-LIKELY_END = 0.1  # the language model's chance that a turn ends with its last word
+LIKELY_END = 0.005  # the language model's chance that a turn ends with its last word
 
 _FILLERS = word_set("um umm uh uhh er erm ah hm hmm mm mmm mhm huh oh ha haha ahem ugh shh")
 _UNFINISHED = DETERMINERS | CONJUNCTIONS | _FILLERS | word_set("than very i'm what's whose")
@@ -33,7 +33,7 @@ def has_words(text: str) -> bool:
 def patience(text: str, chance_of_end: float | None) -> float:
     """How long to wait for more, given what has been said."""
     said = words(text)
-    asks = text.endswith("?") or said[0] in _REQUESTS
+    asks = text.endswith("?") or said[0] in _REQUESTS or bool(QUESTION_WORDS.intersection(said[:2]))
     if text.endswith(("...", "…", ",", "-", "—")) or said[-1] in _UNFINISHED:
         return WHEN_TRAILING_OFF
     # "What is it made of?" may end on a preposition; "what is the name of" does not.
@@ -46,7 +46,7 @@ def patience(text: str, chance_of_end: float | None) -> float:
         if not text.endswith(("?", ".", "!")):
             return WHEN_UNSURE
     elif chance_of_end < LIKELY_END and len(said) > 1:
-        return WHEN_TRAILING_OFF if chance_of_end < LIKELY_END / 10 else WHEN_UNSURE
+        return WHEN_TRAILING_OFF if chance_of_end < LIKELY_END / 50 else WHEN_UNSURE
     return AFTER_REQUEST if asks else AFTER_STATEMENT
 
 

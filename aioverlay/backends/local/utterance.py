@@ -1,13 +1,15 @@
 """One stretch of speech of any length, and its words."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 from aioverlay.core.sound import FRAME_SECONDS, Frame
 from aioverlay.engines.leaning import Leaning
-from aioverlay.engines.stt import Transcription, Whisper
+from aioverlay.engines.stt import MAX_SECONDS, Transcription, Whisper
 
 LONGEST_PAUSE = 12  # frames; Whisper stops early at, or writes into, longer silences
-PIECE = int(12 / FRAME_SECONDS)  # in more than this, Whisper may skip a sentence
+SENTENCE_PAUSE = 7
+PIECE = int(18 / FRAME_SECONDS)
 MIN_VOICED = 4
 TAIL = 3  # frames kept from the last voiced one on
 
@@ -47,7 +49,10 @@ class Utterance:
             return ""
         frames = frames[: voiced[-1] + TAIL]
         pcm = b"".join(frame.pcm for frame in frames)
-        heard = await self._whisper.transcribe(pcm, like=self.latest, expected=self._expected)
+        # On a short window, Whisper may take a pause for the end.
+        paused = any(after - before > SENTENCE_PAUSE for before, after in pairwise(voiced))
+        window = MAX_SECONDS if paused else 0
+        heard = await self._whisper.transcribe(pcm, like=self.latest, expected=self._expected, window=window)
         if is_invented(heard):
             return ""
         rest = frames[len(frames) - int(heard.unheard / FRAME_SECONDS) :]
@@ -57,4 +62,4 @@ class Utterance:
 
 def is_invented(heard: Transcription) -> bool:
     """Whisper writes something for any noise, but with little confidence, or while itself doubting there was speech."""
-    return heard.no_speech > 0.6 or heard.confidence < -1.4 or (heard.no_speech > 0.3 and heard.confidence < -0.8)
+    return heard.confidence < (-0.35 if heard.no_speech > 0.6 else -0.8 if heard.no_speech > 0.3 else -1.4)

@@ -9,44 +9,57 @@ import numpy as np
 from jinja2.sandbox import SandboxedEnvironment
 
 from aioverlay.core.errors import InputError
-from aioverlay.engines.convert.graph import Graph, Weights
+from aioverlay.engines.convert.graph import FLOAT, Graph, Weights
+
+EMBEDDINGS = "model.embed_tokens.weight"
+PART_BYTES = 450 * 2**20  # onnxruntime holds a graph's weights twice while it loads, so a large model is several
 
 
 def convert(source: Path, target: Path) -> None:
-    """The graph takes `ids` and a KV cache that it updates in place, and gives the last `keep` positions' logits."""
     frames, weights = framing(source), Weights(source)
     config = weights.config
-    heads, layers = config["num_attention_heads"], config["num_hidden_layers"]
-    kv_heads, head = config.get("num_key_value_heads", heads), config.get("head_dim") or config["hidden_size"] // heads
-    theta = config.get("rope_parameters", config).get("rope_theta", 10_000)
-    angles = np.outer(np.arange(config["max_position_embeddings"]), theta ** (-np.arange(0, head, 2) / head))
-
-    with Graph(target / "model.onnx") as graph:
-
-        def norm(x: str, name: str) -> str:
-            scale = weights[f"{name}.weight"]
-            return graph.op("SimplifiedLayerNormalization", x, scale, epsilon=config["rms_norm_eps"], stash_type=1)
-
-        rotation = [graph.constant(wave(angles).astype(np.float32)) for wave in (np.cos, np.sin)]
-        ids, lengths, keep = graph.decoder_inputs()
-        x = graph.lookup(weights["model.embed_tokens.weight"], ids)
-        for index in range(layers):
-            layer = f"model.layers.{index}"
-            normed = norm(x, f"{layer}.input_layernorm")
-            qkv = graph.dense(normed, weights, *(f"{layer}.self_attn.{kind}_proj" for kind in "qkv"))
-            attended = graph.cached_attention(qkv, index, lengths, *rotation, heads=heads, kv_heads=kv_heads, head=head)
-            if index == layers - 1:
-                x, attended = graph.last(x, keep), graph.last(attended, keep)
-            x = graph.op("Add", x, graph.dense(attended, weights, f"{layer}.self_attn.o_proj"))
-            hidden = graph.quantised(norm(x, f"{layer}.post_attention_layernorm"), config["hidden_size"])
-            gate = graph.op("QuickGelu", graph.dense(hidden, weights, f"{layer}.mlp.gate_proj"), alpha=1.0)  # SiLU
-            gated = graph.op("Mul", gate, graph.dense(hidden, weights, f"{layer}.mlp.up_proj"))
-            x = graph.op("Add", x, graph.dense(gated, weights, f"{layer}.mlp.down_proj"))
-        output = weights["lm_head.weight" if "lm_head.weight" in weights else "model.embed_tokens.weight"]
-        graph.output("logits", graph.linear(norm(x, "model.norm"), output))
+    layer_bytes = config["hidden_size"] * (4 * config["hidden_size"] + 3 * config["intermediate_size"])
+    layers, step = range(config["num_hidden_layers"]), max(1, PART_BYTES // layer_bytes)
+    for number, start in enumerate(layers[::step]):
+        with Graph(target / f"decoder{number:02}.onnx") as graph:
+            _part(graph, weights, layers[start : start + step])
     for name in ("config.json", "tokenizer.json"):
         shutil.copyfile(source / name, target / name)
     (target / "framing.json").write_text(json.dumps(frames), "utf-8")
+
+
+def _part(graph: Graph, weights: Weights, layers: range) -> None:
+    """From `ids`, or the `hidden` values of the part before, to `result`: more of those, or at the end, logits."""
+    config = weights.config
+    width, heads, last = config["hidden_size"], config["num_attention_heads"], config["num_hidden_layers"] - 1
+    kv_heads, head = config.get("num_key_value_heads", heads), config.get("head_dim") or width // heads
+    theta = config.get("rope_parameters", config).get("rope_theta", 10_000)
+    angles = np.outer(np.arange(config["max_position_embeddings"]), theta ** (-np.arange(0, head, 2) / head))
+    rotation = [graph.constant(wave(angles).astype(np.float32)) for wave in (np.cos, np.sin)]
+
+    def norm(x: str, name: str) -> str:
+        scale = weights[f"{name}.weight"]
+        return graph.op("SimplifiedLayerNormalization", x, scale, epsilon=config["rms_norm_eps"], stash_type=1)
+
+    ids, lengths, keep = graph.decoder_inputs()
+    x = graph.lookup(weights[EMBEDDINGS], ids) if 0 in layers else graph.input("hidden", FLOAT, 1, "new", width)
+    for index in layers:
+        layer = f"model.layers.{index}"
+        normed = norm(x, f"{layer}.input_layernorm")
+        qkv = graph.dense(normed, weights, *(f"{layer}.self_attn.{kind}_proj" for kind in "qkv"))
+        attended = graph.cached_attention(qkv, index, lengths, *rotation, heads=heads, kv_heads=kv_heads, head=head)
+        if index == last:
+            x, attended = graph.last(x, keep), graph.last(attended, keep)
+        x = graph.op("Add", x, graph.dense(attended, weights, f"{layer}.self_attn.o_proj"))
+        hidden = graph.quantised(norm(x, f"{layer}.post_attention_layernorm"), width)
+        gate = graph.op("QuickGelu", graph.dense(hidden, weights, f"{layer}.mlp.gate_proj"), alpha=1.0)  # SiLU
+        gated = graph.op("Mul", gate, graph.dense(hidden, weights, f"{layer}.mlp.up_proj"))
+        x = graph.op("Add", x, graph.dense(gated, weights, f"{layer}.mlp.down_proj"))
+    if last in layers:
+        x = graph.linear(
+            norm(x, "model.norm"), weights["lm_head.weight" if "lm_head.weight" in weights else EMBEDDINGS]
+        )
+    graph.output("result", x)
 
 
 def framing(source: Path) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def _decoder(graph: Graph, weights: Weights) -> None:
         x = graph.op("Add", x, graph.dense(attended, weights, f"{layer}.encoder_attn.out_proj"))
         x = _feed_forward(graph, weights, layer, x)
     x = graph.layer_norm(graph.last(x, keep), weights, "model.decoder.layer_norm", EPSILON)
-    graph.output("logits", graph.linear(x, table))
+    graph.output("result", graph.linear(x, table))
 
 
 def _placed(graph: Graph, weights: Weights, side: str, x: str, total: str | None = None) -> str:
