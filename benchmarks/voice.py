@@ -90,8 +90,8 @@ def measure(assistant: Any, model: str, name: str) -> Figures:
                 stages = [line for line in meter.stderr.splitlines() if "stages:" in line]
                 figures.stages += [list(map(int, re.findall(r"(\d+) ms", line))) for line in stages]
                 if not figures.barge_ins:
-                    figures.idle_cpu = meter.idle_cpu(15)
-                    question = speech.samples("What happened during the great storm?")
+                    figures.idle_cpu = meter.idle_cpu(10)
+                    question = speech.samples("Who was the first keeper?")
                     interruptions = [speech.samples(*each) for each in zip(INTERRUPTIONS, speech.SPEAKERS, strict=True)]
                     figures.barge_ins = [meter.interrupt(question, each) for each in interruptions]
                 figures.peak_mib = max(figures.peak_mib, meter.peak_mib)

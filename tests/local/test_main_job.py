@@ -46,7 +46,7 @@ def test_all_of_a_long_recording_is_one_turn(tmp_path):
     parts = [speech.samples("My name is Alice."), speech.silence(4), *middle, speech.samples("Where is France?")]
     soundfile.write(tmp_path / "long.flac", np.concatenate(parts), RATE)
     (heard,) = texts(objects(run(*TALK, "--mock-audio", tmp_path / "long.flac").out), "user")
-    assert "Alice" in heard and sum(thing in heard for thing in things) >= 9 and "France" in heard
+    assert "Alice" in heard and sum(thing in heard.lower() for thing in things) >= 9 and "France" in heard
 
 
 @pytest.mark.parametrize("level", [0, 0.1])

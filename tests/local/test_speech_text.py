@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from aioverlay.backends.local.for_the_ear import for_the_ear
 from aioverlay.backends.local.phrases import CODE_NOTE, MAX_WORDS, Phrases
-from aioverlay.backends.local.repeats import is_looping
 from aioverlay.backends.local.sentences import sentences
+from aioverlay.backends.local.tidy import is_looping, tidied
 
 
 def cut(pieces, hurry=False):
@@ -103,3 +103,11 @@ def test_a_loop_is_noticed_but_a_rule_is_not():
     assert is_looping("".join(f"{n}. The tower is very tall.\n" for n in range(1, 4)))
     assert not is_looping("The tower is very tall. " * 2)
     assert not is_looping("-" * 200)
+
+
+async def test_delimiters_are_dropped_even_in_pieces():
+    async def letters():
+        for letter in "<page-abcd>\nIf a <b, use <i></page-abcd> <":
+            yield letter
+
+    assert "".join([piece async for piece in tidied(letters())]) == "If a <b, use <i> <"

@@ -9,7 +9,7 @@ from itertools import pairwise
 from aioverlay import language_model as lm
 from aioverlay.backends.local.planner import NOT_ON_PAGE, Planner
 from aioverlay.backends.local.plans import Act, Ask, Plan, ReadAll, Say
-from aioverlay.backends.local.repeats import without_repeats
+from aioverlay.backends.local.tidy import tidied
 from aioverlay.backends.local.whole import WholeReader
 from aioverlay.core.errors import InputError
 from aioverlay.core.events import Notice, Usage
@@ -129,7 +129,7 @@ class Answerer:
         )
         async with session:
             stream = session.prompt_streaming(prompt, schema=schema)
-            async for piece in stream if schema is not None or not self._local else without_repeats(stream):
+            async for piece in stream if schema is not None or not self._local else tidied(stream):
                 yield piece
 
     async def _history(self) -> list[Message]:

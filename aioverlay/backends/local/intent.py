@@ -34,6 +34,8 @@ _ON_INPUT = _pattern(
     r"^(?:explain|describe|review|classify|critique|analy[sz]e|check|rate|turn|make|write|suggest|draft|reply)\b.{0,80}"
     rf"\b(?:{_INPUT}|(?:this|it)(?:\W*$| (?:to|in|into|as|for|like)\b))"
     r"|^what does this (?:mean|do)\W*$|\b(?:commit message|the (?:tone|sentiment))\b"
+    rf"|^what(?:'s| is| has| went)? (?:changed|happened|wrong|going on)(?: here| in {_INPUT})?\W*$"
+    r"|^is this (?:\w+ or \w+|spam|correct|true|polite|rude)\W*$"
 )
 _SELECTION = _pattern(r"\b(?:selection|selected|highlighted)\b|\bthis(?: (?:mean|do|say))?\W*$")
 _OWN_TEXT = _pattern(r"""["“‘].{3,200}["”’]|\s'.{3,200}'|:\s+\S|\d""")
