@@ -20,6 +20,8 @@ T = TypeVar("T")
 RATE = 48_000
 _PCM = ["--raw", "--format=s16le", f"--rate={RATE}"]
 _SIDE = "channels=1 channel_map=mono remix=no master_channel_map=front-"
+# As on most machines, one device is named but absent, which makes ALSA complain.
+_ALSA = "pcm.default { type pulse }\nctl.default { type pulse }\npcm.absent { type hw card nonesuch }\n"
 _STARTUP = f"""\
 load-module module-native-protocol-unix socket={{folder}}/native auth-anonymous=1
 load-module module-null-sink sink_name=room rate={RATE} channels=2 format=s16le norewinds=1
@@ -45,7 +47,7 @@ class Rig:
     def __enter__(self) -> Self:
         self._folder = folder = Path(tempfile.mkdtemp(prefix="rig-"))
         (folder / "rig.pa").write_text(_STARTUP.format(folder=folder))
-        (folder / "asound.conf").write_text("pcm.default { type pulse }\nctl.default { type pulse }\n")
+        (folder / "asound.conf").write_text(_ALSA)
         self.env = os.environ | {
             "PULSE_SERVER": f"unix:{folder}/native",
             "PULSE_COOKIE": f"{folder}/cookie",
@@ -100,6 +102,10 @@ class Rig:
         self._pactl(f"load-module module-remap-sink sink_name=leak master=room {_SIDE}left")
         self._pactl(f"set-sink-volume leak {10 ** (gain_db / 20):.4f}")
         self._pactl(f"load-module module-loopback source=ear sink=leak latency_msec={delay_ms} adjust_time=0")
+
+    def streams(self) -> str:
+        """The streams that record from it, each with its format."""
+        return self._pactl("list short source-outputs")
 
     def _record(self, pipe: Any) -> None:
         with pipe:

@@ -24,6 +24,7 @@ class Hints:
 
     quote: str = ""  # words that the reply keeps to where it is unsure
     opening: str = ""  # a guess at its first words, which only saves time
+    never_opens: tuple[str, ...] = ()  # words that it may not begin with
 
 
 NO_HINTS = Hints()

@@ -87,6 +87,8 @@ class LocalModel:
         def choose(logits: Logits) -> int | None:
             nonlocal previous
             logits[self._banned] = -np.inf
+            if previous < 0:
+                logits[[self._encode(word)[0] for word in hints.never_opens]] = -np.inf
             if quoted and logits.argmax() not in self._endings:
                 leaning.apply(logits, previous)
             previous = grammar.choose(logits, self._sampler(sampling)) if grammar else self._sampler(sampling)(logits)

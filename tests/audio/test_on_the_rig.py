@@ -48,6 +48,7 @@ def test_a_question_is_answered_aloud(talk):
     assert latency < np.inf and "172" in reply
     assert talk.states() == ["listening", "talking", "listening"]
     assert talk.stderr == ""  # none of ALSA's chatter
+    assert "44100Hz" in talk.rig.streams() and "16000Hz" not in talk.rig.streams()  # the device's own rate
 
 
 @pytest.mark.parametrize(

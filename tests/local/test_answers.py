@@ -71,3 +71,19 @@ async def test_a_prompt_past_the_window_is_refused_not_cut():
 def test_a_summary_of_a_long_pipe_shows_its_progress():
     result = run("chat", "-m", "small", "Summarise this in one sentence.", input=LIGHTHOUSE.text * 7)
     assert "part 2 of 2" in result.err and "ighthouse" in result.out
+
+
+async def test_a_question_that_names_an_earlier_page_gets_what_was_said_there():
+    async with Conversation(LocalBackend("small"), page=LIGHTHOUSE) as conversation:
+        await conversation.ask("How many steps are there?")
+        conversation.set_page(Page("", "Soup", "Simmer the lentils for 25 minutes."))
+        assert (await conversation.ask("How many steps are there?")).text == NOT_ON_PAGE
+        assert "172" in (await conversation.ask("How many steps did the lighthouse have?")).text
+
+
+async def test_a_single_value_comes_from_where_a_long_page_has_it():
+    filler = "\n\n".join(f"The garden in plot {name} has roses and a bench." for name in map(str, range(300)))
+    page = Page("", "Estate", f"{filler}\n\n# Tower\n\nThe tower is 438 metres tall.")
+    schema = {"type": "object", "properties": {"metres": {"type": "integer"}}, "required": ["metres"]}
+    async with Conversation(LocalBackend("small"), page=page, schema=schema) as conversation:
+        assert (await conversation.ask("How tall is the tower?")).text == '{"metres": 438}'

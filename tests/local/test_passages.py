@@ -76,5 +76,14 @@ async def test_a_translation_keeps_the_order_of_its_pieces():
 
 async def test_json_from_each_piece_is_merged():
     whole, *_ = reader(lambda prompt: json.dumps({"title": prompt[:13], "lines": prompt.splitlines()}))
-    (result,) = [piece async for piece in whole.as_json("Extract.", "\n".join(LINES))]
+    (result,) = [piece async for piece in whole.as_json("Extract.", "\n".join(LINES), {"type": "object"})]
     assert json.loads(result) == {"title": "Line number 0", "lines": LINES}
+
+
+async def test_a_list_keeps_only_what_the_text_has():
+    whole, *_ = reader(
+        lambda prompt: "Here they are:\n1. ann@example.org\n2. 555 0100\n- ann@example.org\nThere are no others."
+    )
+    assert [piece async for piece in whole.answer("Extract every contact.", "Write to ann@example.org.")] == [
+        "- ann@example.org"
+    ]

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from functools import partial
 from itertools import pairwise
 
 from aioverlay import language_model as lm
@@ -13,6 +14,7 @@ from aioverlay.backends.local.tidy import tidied
 from aioverlay.backends.local.whole import WholeReader
 from aioverlay.core.errors import InputError
 from aioverlay.core.events import Notice, Usage
+from aioverlay.core.gate import is_echo
 from aioverlay.core.interfaces import Context
 from aioverlay.core.reports import Report
 from aioverlay.core.transcript import Turn
@@ -81,21 +83,19 @@ class Answerer:
             case Ask(_, prompt, hints):
                 pieces = self._ask(prompt, await self._history(), hints)
             case ReadAll(question, text):
-                system = self._memory.messages[:1]
-                reader = WholeReader(
-                    lambda prompt: self._ask(prompt, system),
-                    *(self._planner.frame, self._planner.piece_chars, lambda message: report(Notice(message))),
-                )
-                pieces = (
-                    reader.answer(question, text) if self._context.schema is None else reader.as_json(question, text)
-                )
+                pieces = self._read_all(question, text, report)
         async with aclosing(pieces):
             async for piece in pieces:
-                if self._context.schema is not None and isinstance(plan, ReadAll):
-                    from aioverlay.language_model.schema import Schema
-
-                    Schema(self._context.schema).check(piece)
                 yield piece
+
+    def _read_all(self, request: str, text: str, report: Callable[[Report], None]) -> AsyncGenerator[str]:
+        ask = partial(self._ask, history=self._memory.messages[:1])
+        reader = WholeReader(ask, self._planner.frame, self._planner.piece_chars, lambda note: report(Notice(note)))
+        return (
+            reader.answer(request, text)
+            if self._context.schema is None
+            else reader.as_json(request, text, self._context.schema)
+        )
 
     def describe(self) -> str:
         def shown(messages: list[Message]) -> str:
@@ -139,7 +139,7 @@ class Answerer:
         appended = [
             self._memory.append(self._clipped(question, reply), prefill=False)
             for question, reply in pairwise(turns[start:])
-            if (question.role, reply.role) == ("user", "assistant") and reply.text not in ("", NOT_ON_PAGE)
+            if (question.role, reply.role) == ("user", "assistant") and _is_worth_copying(question.text, reply.text)
         ]
         await asyncio.shield(asyncio.gather(*appended, self._memory.append([])))
         return self._memory.messages
@@ -155,6 +155,11 @@ class Answerer:
             return {"role": turn.role, "content": text}
 
         return [clipped(turn) for turn in turns]
+
+
+def _is_worth_copying(question: str, reply: str) -> bool:
+    """A small model imitates its earlier replies, the bad ones too."""
+    return reply not in ("", NOT_ON_PAGE) and not (reply.endswith("?") and is_echo(reply, question))
 
 
 def _user(text: str) -> Message:

@@ -84,7 +84,7 @@ class LocalBackend:
             planner = LargeModelPlanner(context, index, model.window, self.context_chars)
         else:
             judges = await _judges() if context.page else None
-            planner = SmallModelPlanner(context, index, judges, one_passage=self._weights == catalog.SMALL)
+            planner = SmallModelPlanner(context, index, judges, tiny=self._weights == catalog.SMALL)
         answerer = Answerer(context, model, planner, self._sampling)
         await answerer.open()
         return answerer

@@ -19,7 +19,7 @@ JUDGED = 3
 READER_WEIGHT, RANKER_WEIGHT = 0.6, 0.4
 SURE, SURE_ENOUGH, ANSWERS = 10.0, 5.0, -4.0
 CLOSE_RUNNER_UP = 2.5
-BOILERPLATE, NO_NUMBER = 5.0, 8.0  # penalties
+BOILERPLATE, NO_NUMBER, PAIR = 5.0, 8.0, 3.0  # penalties
 UNRELATED = 0.2
 
 _WANTS_NUMBER = re.compile(r"\b(?:how many|(?:what|which) (?:year|date)|(?:phone|telephone) number)\b", re.I)
@@ -63,7 +63,7 @@ async def find(judges: Judges, index: PageIndex, question: str, context: str = "
         return Evidence(otherwise)
     scores = await judges.ranker.score(question, [index.labelled[i] for i in found])
     ranks = {i: score - BOILERPLATE * index.passages[i].is_boilerplate for i, score in zip(found, scores, strict=True)}
-    best = sorted(found, key=lambda i: -ranks[i] - CLOSE_RUNNER_UP * (i in near[:1]))[: JUDGED - hurry]
+    best = sorted(found, key=lambda i: -ranks[i] - CLOSE_RUNNER_UP * (i in near[:1]))[:JUDGED]
     judged: list[tuple[tuple[float, str], int]] = []
     for each in best:
         judged.append((await _judged(judges, question, index.labelled[each], ranks[each]), each))
@@ -71,6 +71,9 @@ async def find(judges: Judges, index: PageIndex, question: str, context: str = "
             best = [i for i in best if i == each or (ranks[i] > ranks[each] - CLOSE_RUNNER_UP and not hurry)]
             break
     (score, words), top = max(judged)
+    if score <= ANSWERS and (pair := index.with_next(best[0])):  # "The keeper stayed. ... She won a medal."
+        together, words = await _judged(judges, question, index.excerpt(pair).removeprefix("# "), ranks[best[0]])
+        score, top, best = together - PAIR, pair[1] if words in index.labelled[pair[1]] else pair[0], pair
     return Evidence(Verdict.ANSWERED if score > ANSWERS else otherwise, top, best, words, similarity)
 
 

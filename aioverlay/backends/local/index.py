@@ -40,6 +40,11 @@ class PageIndex:
             return vector[:0]
         return np.asarray(np.einsum("pd,d->p", self._vectors[: self._embedded], vector))  # BLAS would start threads
 
+    def with_next(self, index: int) -> list[int]:
+        """The passage and the one after it, if that is under the same heading."""
+        after = self.passages[index + 1 : index + 2]
+        return [index, index + 1] if after and after[0].section == self.passages[index].section else []
+
     def excerpt(self, indexes: Iterable[int]) -> str:
         """The passages, each under its heading."""
         lines: list[str] = []
@@ -50,6 +55,14 @@ class PageIndex:
             lines.append(each.text)
             last = each
         return "\n".join(lines)
+
+    def best_excerpt(self, query: str, room: int, first: Iterable[int] = ()) -> str:
+        """As many passages as fit in `room` characters: `first`, the opening, and those that match the query."""
+        chosen = []
+        for index in dict.fromkeys([*first, *range(len(self.passages))[:1], *self.keywords.best(query, room // 100)]):
+            if (room := room - len(self.labelled[index])) > 0:
+                chosen.append(index)
+        return self.excerpt(sorted(chosen))
 
 
 index_of = lru_cache(8)(PageIndex)

@@ -122,6 +122,13 @@ def likely_opening(question: str, answer: str) -> str:
     return opening[:1].upper() + opening[1:]
 
 
+def parroted_openings(question: str) -> tuple[str, ...]:
+    """First words with which a small model would go on to repeat its prompt instead of answering."""
+    said = words(question)[:2]
+    own = [said[0].title()] if set(said) & (QUESTION_WORDS | AUXILIARIES) else []
+    return (*own, "Question", "Who", "What", "Which", "Are", "Is", "#", "<")
+
+
 def completed(text: str, previous: str) -> str:
     """A follow-up such as "and on Sundays?" as a whole question, built on the one before it."""
     match = _ELLIPSIS.search(_request(text))

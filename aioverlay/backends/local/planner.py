@@ -1,13 +1,17 @@
 """Decides how to answer a turn: for a small model on this machine, or for a larger one behind a server."""
 
+import json
+from string import ascii_lowercase
 from typing import Protocol
 
 from aioverlay.backends.local import commands, evidence, intent
 from aioverlay.backends.local.evidence import Verdict
 from aioverlay.backends.local.index import PageIndex
-from aioverlay.backends.local.keywords import KeywordIndex
+from aioverlay.backends.local.keywords import terms
 from aioverlay.backends.local.plans import Act, Ask, Plan, ReadAll, Say
+from aioverlay.backends.local.recall import last_question, recalled
 from aioverlay.core.interfaces import Context
+from aioverlay.core.page import Page, Visit
 from aioverlay.core.text import fenced, mark_for, one_line
 from aioverlay.core.transcript import Turn
 from aioverlay.engines.chat import Hints
@@ -15,7 +19,7 @@ from aioverlay.engines.relevance import Judges
 
 NOT_ON_PAGE = "The page doesn't say."
 ON_TOPIC = 0.3  # a remark this similar to a passage is answered with the passage in view
-GIST_CHARS, RECALL_CHARS = 350, 700
+GIST_CHARS = 350
 
 
 class Planner(Protocol):
@@ -36,14 +40,13 @@ class SmallModelPlanner:
 
     piece_chars = 6000
 
-    def __init__(self, context: Context, index: PageIndex, judges: Judges | None, *, one_passage: bool) -> None:
-        """The smallest models do better with `one_passage`, even though it is not always the right one."""
+    def __init__(self, context: Context, index: PageIndex, judges: Judges | None, *, tiny: bool) -> None:
+        """A `tiny` model does better with one passage, even though it is not always the right one."""
         self._context, self._index, self._judges = context, index, judges
-        self._one_passage = one_passage
+        self._tiny = tiny
         self._read: list[int] = []
-        self._tag = "page-" + "".join(
-            chr(ord("a") + int(digit, 16)) for digit in mark_for(context.page.text if context.page else "")[:4]
-        )
+        digits = mark_for(context.page.text if context.page else "")[:4]
+        self._tag = "page-" + "".join(ascii_lowercase[int(digit, 16)] for digit in digits)  # letters take fewer tokens
         self.memory_tokens = 320 if context.page else 3072
 
     async def get_ready(self) -> None:
@@ -55,18 +58,19 @@ class SmallModelPlanner:
 
     def frame(self, text: str, request: str) -> str:
         """Shorter delimiters than `fenced` makes, as each token takes time, so they are also kept out of the text."""
-        return f"<{self._tag}>\n{text.replace(self._tag, 'page')}\n</{self._tag}>\n{request}"
+        return f"<{self._tag}>\n{text.replace(self._tag, 'page ')}\n</{self._tag}>\n{request}"
 
     async def plan(self, question: str, earlier: list[Turn]) -> Plan:
         page = self._context.page
         if command := commands.match(question, page, [tool.name for tool in self._context.tools]):
             return Act(question, *command)
         if self._context.schema is not None:
-            return ReadAll(question, page.text) if page and page.text else Ask(question, question)
+            return await self._plan_json(question)
         if intent.wants_quiet(question):
             return Say(question, "Okay.")
-        if earlier and intent.wants_recall(question):
-            return Ask(question, self.frame(_recalled(question, earlier), question))
+        visits = [visit for visit in dict.fromkeys(self._context.transcript.visits) if not page or visit != page.visit]
+        if (earlier or visits) and (intent.wants_recall(question) or self._names_another_page(question, visits)):
+            return Ask(question, self.frame(recalled(question, earlier, visits), question))
         if not (page and self._judges):
             return Ask(question, question)
         if page.selection and intent.points_at_selection(question):
@@ -75,16 +79,36 @@ class SmallModelPlanner:
             return Ask(question, self.frame(self._gist(page.title), question))
         if intent.wants_whole(question) and page.text:
             return ReadAll(question, page.text)
-        whole = intent.completed(question, _last_question(earlier))
+        return await self._plan_from_evidence(question, earlier, self._judges, page)
+
+    async def _plan_json(self, question: str) -> Plan:
+        """A list may draw on all of a long page. Single values may not: a piece that lacks them would invent them."""
+        page = self._context.page
+        if not (page and page.text and self._judges):
+            return Ask(question, question)
+        if len(page.text) <= self.piece_chars or '"array"' in json.dumps(self._context.schema):
+            return ReadAll(question, page.text)
+        query = f"{question} {' '.join((self._context.schema or {}).get('properties', ()))}"
+        found = await evidence.find(self._judges, self._index, question)
+        return ReadAll(question, self._index.best_excerpt(query, self.piece_chars // 2, first=found.likely))
+
+    def _names_another_page(self, question: str, visits: list[Visit]) -> bool:
+        titles = set(terms(" ".join(visit.title for visit in visits)))
+        return bool(self._context.page) and any(
+            term in titles and term not in self._index.keywords for term in terms(question)
+        )
+
+    async def _plan_from_evidence(self, question: str, earlier: list[Turn], judges: Judges, page: Page) -> Plan:
+        whole = intent.completed(question, last_question(earlier))
         context = " ".join(turn.text for turn in earlier[-2:]) if intent.leans_on_context(whole) else ""
-        found = await evidence.find(self._judges, self._index, whole, context, hurry=self._context.speak)
+        found = await evidence.find(judges, self._index, whole, context, hurry=self._context.speak)
         chat = intent.is_chat(whole)
         if found.similarity > ON_TOPIC if chat else found.verdict is Verdict.ANSWERED:
-            chosen = [found.best] if self._one_passage else sorted(found.likely)
+            chosen = [found.best] if self._tiny else sorted(found.likely)
             # What the model read for a shorter version of this question stays first, so that it need not be read again.
             self._read = [each for each in self._read if each in chosen and self._context.live]
             self._read += [each for each in chosen if each not in self._read]
-            hints = Hints(found.words, intent.likely_opening(whole, found.words))
+            hints = Hints(found.words, intent.likely_opening(whole, found.words), intent.parroted_openings(whole))
             return Ask(question, self.frame(self._index.excerpt(self._read), f"Question: {whole}"), hints)
         if chat or (found.verdict is Verdict.GENERAL and not intent.names_the_page(whole)):
             return Ask(question, question)
@@ -124,28 +148,5 @@ class LargeModelPlanner:
             return Ask(question, question)
         if intent.wants_whole(question):
             return ReadAll(question, page.text)
-        chosen, room = [], self.piece_chars // 2
-        for index in dict.fromkeys([*self._index.keywords.best(f"{question} {_last_question(earlier)}", 60), 0]):
-            if (room := room - len(self._index.labelled[index])) > 0:
-                chosen.append(index)
-        return Ask(question, "From the page:\n" + self.frame(self._index.excerpt(sorted(chosen)), question))
-
-
-def _last_question(earlier: list[Turn]) -> str:
-    question = ""
-    for turn in earlier[-8:]:
-        if turn.role == "user":
-            question = intent.completed(turn.text, question)
-    return question
-
-
-def _recalled(question: str, earlier: list[Turn]) -> str:
-    """The first exchange, the last, and those that share words with the question."""
-    said = [
-        f"{'I asked' if turn.role == 'user' else 'You said'}: {one_line(turn.marked_text, RECALL_CHARS // 3)}"
-        + (f' (on the page "{turn.page.title}")' if turn.page and turn.role == "user" else "")
-        for turn in earlier
-    ]
-    exchanges = ["\n".join(said[start : start + 2]) for start in range(0, len(said), 2)]
-    chosen = {0, len(exchanges) - 1, *KeywordIndex(exchanges).best(question, 2)}
-    return "\n".join(exchanges[index] for index in sorted(chosen))
+        excerpt = self._index.best_excerpt(f"{question} {last_question(earlier)}", self.piece_chars // 2)
+        return Ask(question, f"From the page:\n{self.frame(excerpt, question)}")

@@ -1,11 +1,13 @@
 """Requests about all of a text: in one prompt if it fits, or else piece by piece. None of it is left out."""
 
 import json
+import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any
 
 from aioverlay.backends.local import intent
+from aioverlay.backends.local.keywords import terms
 from aioverlay.backends.local.sentences import sentences
 
 Ask = Callable[[str], AsyncGenerator[str]]
@@ -36,32 +38,38 @@ class WholeReader:
             return self._rewrite(request, text)
         return self._collect(request, text) if intent.wants_collection(request) else self._digest(request, text)
 
-    async def as_json(self, request: str, text: str) -> AsyncGenerator[str]:
+    async def as_json(self, request: str, text: str, schema: dict[str, Any]) -> AsyncGenerator[str]:
         """For an `ask` that gives JSON: each piece's result, merged."""
+        from aioverlay.language_model.schema import Schema
+
         merged = None
-        async for result in self._each(request, text, self._size):
+        async for _, result in self._each(request, text, self._size):
             merged = _merged(merged, json.loads(result))
-        yield json.dumps(merged, ensure_ascii=False)
+        Schema(schema).check(whole := json.dumps(merged, ensure_ascii=False))
+        yield whole
 
     async def _rewrite(self, request: str, text: str) -> AsyncGenerator[str]:
         gap = ""
-        async for result in self._each(request, text, int(self._size * REWRITE_SHARE)):
+        async for _, result in self._each(request, text, int(self._size * REWRITE_SHARE)):
             yield gap + result
             gap = "\n\n"
 
     async def _collect(self, request: str, text: str) -> AsyncGenerator[str]:
         seen: set[str] = set()
-        async for result in self._each(f"{request}\nWrite one on each line.", text, int(self._size * COLLECT_SHARE)):
+        async for part, result in self._each(
+            f"{request}\nWrite one on each line.", text, int(self._size * COLLECT_SHARE)
+        ):
             for line in result.splitlines():
-                item = line.lstrip("-*• ").strip()
-                item = item.partition(". ")[2] if item.partition(". ")[0].isdigit() else item
-                if item and not item.endswith(":") and item.lower() not in seen:
+                item = re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line).strip()
+                if _is_drawn_from(item, part) and not item.endswith(":") and item.lower() not in seen:
                     yield ("\n- " if seen else "- ") + item
                     seen.add(item.lower())
+        if not seen:
+            yield "I found none."
 
     async def _digest(self, request: str, text: str) -> AsyncGenerator[str]:
         while len(text) > self._size:
-            notes = "\n".join([note async for note in self._each(NOTES, text, self._size)])
+            notes = "\n".join([note async for _, note in self._each(NOTES, text, self._size)])
             text, shrank = notes, len(notes) < len(text)
             if not shrank:
                 break
@@ -69,12 +77,19 @@ class WholeReader:
             async for piece in reply:
                 yield piece
 
-    async def _each(self, request: str, text: str, size: int) -> AsyncGenerator[str]:
+    async def _each(self, request: str, text: str, size: int) -> AsyncGenerator[tuple[str, str]]:
         parts = pieces(text, size)
         for number, part in enumerate(parts, 1):
             if len(parts) > 1:
                 self._progress(f"Reading part {number} of {len(parts)}")
-            yield "".join([piece async for piece in self._ask(self._frame(part, request))]).strip()
+            yield part, "".join([piece async for piece in self._ask(self._frame(part, request))]).strip()
+
+
+def _is_drawn_from(item: str, text: str) -> bool:
+    """Asked to list what a piece does not have, a model says so, or invents some."""
+    wanted, known = terms(item), set(terms(text))
+    unknown = [term for term in wanted if term not in known]
+    return len(unknown) < len(wanted) / 3 and not any(term.isdigit() for term in unknown)
 
 
 def _merged(old: Any, new: Any) -> Any:
