@@ -67,6 +67,7 @@ class Meter:
         """Returns the positions on the tape of the first and last sound."""
         start = self.rig.now
         self.rig.say(np.pad(samples, (RATE // 10, RATE // 20)))
+        until(lambda: self.rig.now >= start + len(samples) + RATE // 10, 5)  # the tape may lag
         first, last = start + audible(self.rig.tape(start)[0])[[0, -1]]
         return int(first), int(last)
 

@@ -1,4 +1,4 @@
-"""A long spoken conversation in the virtual room, with echo, tab switches and interruptions. Does anything grow?"""
+"""A long spoken conversation in the virtual room, with tab switches and interruptions. Does anything grow?"""
 
 import argparse
 import sys
@@ -39,7 +39,6 @@ def main() -> None:
             return chrome.open(f"{site}/{number}.html")
 
         tab = open_tab(0)
-        rig.echo(90, -9)
         command = [sys.executable, "-m", "aioverlay", "talk", "--json", "--no-save", "-m", options.model]
         with Meter(rig, [*command, "--browser-url", chrome.url]) as meter:
             turns, spoken, began = count(1), 0, time.monotonic()

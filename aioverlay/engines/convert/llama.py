@@ -18,7 +18,7 @@ PART_BYTES = 450 * 2**20  # onnxruntime holds a graph's weights twice while it l
 def convert(source: Path, target: Path) -> None:
     frames, weights = framing(source), Weights(source)
     config = weights.config
-    layer_bytes = config["hidden_size"] * (4 * config["hidden_size"] + 3 * config["intermediate_size"])
+    layer_bytes = 4 * weights["model.layers.0.mlp.gate_proj.weight"].size  # three such matrices, and attention
     layers, step = range(config["num_hidden_layers"]), max(1, PART_BYTES // layer_bytes)
     for number, start in enumerate(layers[::step]):
         with Graph(target / f"decoder{number:02}.onnx") as graph:
