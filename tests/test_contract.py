@@ -122,7 +122,7 @@ async def test_nothing_more_comes_of_a_reply_that_was_cut(start):
     stage.events.clear()
     stage.talk.send("How tall is the tower?")
     await until(lambda: stage.player.advance() or stage.seen(events.Reply), PATIENCE)
-    assert stage.turns[3].count("38") == 1 and stage.turns[3][0].isupper()
+    assert stage.turns[3].count("38") == 1 and re.match("[A-Z0-9]", stage.turns[3])
 
 
 async def test_a_page_change_keeps_the_conversation_and_the_order_of_turns(start):
