@@ -9,6 +9,7 @@ from aioverlay.core.text import words
 
 PRE_ROLL_FRAMES = 16  # half a second, so that the first word is whole
 ONSET_FRAMES = 2
+MIN_ECHO_LETTERS, MAX_ECHO_LETTERS = 7, 200
 
 
 class Gate:
@@ -45,6 +46,7 @@ class Gate:
 
 def is_echo(heard: str, said: str) -> bool:
     """Whether what was heard over a reply is, near enough, a stretch of that reply."""
-    ours, theirs = words(said), words(heard)
-    match = SequenceMatcher(None, ours, theirs, autojunk=False).find_longest_match()
-    return match.size >= max(3, 0.75 * len(theirs))
+    theirs = "".join(words(heard))  # by letters, since an echo starts and ends in mid-word
+    ours = "".join(words(said))
+    match = SequenceMatcher(None, ours, theirs[:MAX_ECHO_LETTERS], autojunk=False).find_longest_match()
+    return match.size >= max(MIN_ECHO_LETTERS, 0.75 * len(theirs))

@@ -30,7 +30,6 @@ class Transcription:
     text: str
     confidence: float  # the mean log probability of its tokens
     no_speech: float  # Whisper's own probability that nothing was said
-    unheard: float = 0.0  # seconds at the end that it stopped short of
 
 
 class Whisper:
@@ -77,7 +76,6 @@ class Whisper:
                 expected.apply(logits, tokens[-1])
                 token = int(logits[: self._end].argmax())
             if token == self._end or token >= max(last_time, self._first_time) or len(tokens) > 12 + 7 * seconds:
-                tokens.append(token)
                 return None
             if token < self._end:
                 scores.append(float(np.log(chances[token])))
@@ -87,9 +85,7 @@ class Whisper:
         for _ in self._decoder.steps(self._start, choose, lambda ids: continuation(ids, likely, GUESSES)):
             pass
         text = self._tokenizer.decode([token for token in tokens if token < self._end])
-        closed = len(tokens) > 1 and tokens[-1] == self._end and tokens[-2] > self._first_time
-        unheard = seconds - (tokens[-2] - self._first_time) / _PER_SECOND if closed else 0.0
-        return Transcription(text.strip(), float(np.mean(scores)) if scores else -np.inf, no_speech, unheard)
+        return Transcription(text.strip(), float(np.mean(scores)) if scores else -np.inf, no_speech)
 
     def _mel(self, samples: NDArray[np.floating], window: float) -> NDArray[np.float32]:
         """Whisper's log-mel picture of the samples followed by silence."""

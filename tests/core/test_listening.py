@@ -1,3 +1,5 @@
+import pytest
+
 from aioverlay.core import ear, events, reports
 from aioverlay.core.gate import PRE_ROLL_FRAMES, is_echo
 from tests.support.fakes import silence, voice
@@ -138,3 +140,11 @@ async def test_turns_that_repeat_the_reply_count_as_echo(start):
         await stage.report(reports.TurnEnded(), reports.Heard("The lamp is lit."))
     assert len(stage.seen(events.Notice)) == 1
     assert not is_echo("Why is the lamp red at dusk?", text) and not is_echo("At dusk?", text)
+
+
+@pytest.mark.parametrize(
+    ("heard", "echo"),
+    [("on a time.", True), ("there was a dra", True), ("A time?", False), ("Was there a tower?", False)],
+)
+def test_an_echo_is_a_stretch_of_the_reply(heard, echo):
+    assert is_echo(heard, "Once upon a time, there was a dragon.") == echo

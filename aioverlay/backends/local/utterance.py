@@ -11,6 +11,7 @@ LONGEST_PAUSE = 12  # frames; Whisper stops early at, or writes into, longer sil
 SENTENCE_PAUSE = 7
 PIECE = int(18 / FRAME_SECONDS)
 MIN_VOICED = 4
+SLOWEST_SPEECH = 2.3  # words a second
 TAIL = 3  # frames kept from the last voiced one on
 
 
@@ -49,15 +50,14 @@ class Utterance:
             return ""
         frames = frames[: voiced[-1] + TAIL]
         pcm = b"".join(frame.pcm for frame in frames)
-        # On a short window, Whisper may take a pause for the end.
-        paused = any(after - before > SENTENCE_PAUSE for before, after in pairwise(voiced))
-        window = MAX_SECONDS if paused else 0
+        pauses = [(before + after) // 2 for before, after in pairwise(voiced) if after - before > SENTENCE_PAUSE]
+        window = MAX_SECONDS if pauses else 0  # on a short one, Whisper may take a pause for the end
         heard = await self._whisper.transcribe(pcm, like=self.latest, expected=self._expected, window=window)
-        if is_invented(heard):
-            return ""
-        rest = frames[len(frames) - int(heard.unheard / FRAME_SECONDS) :]
-        pauses_then_speaks = len(rest) < len(frames) and not all(frame.voiced for frame in rest[: -TAIL - MIN_VOICED])
-        return f"{heard.text} {await self._transcribe(rest)}".strip() if pauses_then_speaks else heard.text
+        text = "" if is_invented(heard) else heard.text
+        if pauses and len(text.split()) < (len(voiced) * FRAME_SECONDS - 1) * SLOWEST_SPEECH:  # it skipped some
+            middle = pauses[len(pauses) // 2]
+            return f"{await self._transcribe(frames[:middle])} {await self._transcribe(frames[middle:])}".strip()
+        return text
 
 
 def is_invented(heard: Transcription) -> bool:
