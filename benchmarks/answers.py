@@ -18,7 +18,7 @@ from benchmarks import questions
 from benchmarks.questions import Question
 
 BASELINE_CHARS = 26_000  # what the model's window holds
-BASELINE_REPLY_CHARS = 400
+BASELINE_REPLY_CHARS = 200
 
 
 async def ours(model: str, page: Page, asked: list[Question]) -> AsyncIterator[tuple[str, int]]:

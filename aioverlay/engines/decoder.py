@@ -15,6 +15,7 @@ from aioverlay.engines.runtime import open_graph, run_options
 Logits = NDArray[np.float32]
 CHUNK = 96  # tokens in one run; a cancelled prefill keeps the chunks that it finished
 FIRST_ROOM = 1024
+LONGEST_MATCH = 3
 
 
 class Decoder:
@@ -115,9 +116,9 @@ class Decoder:
             binding.bind_ortvalue_output(f"{slot.name}_out", value)
 
 
-def continuation(ids: Sequence[int], source: Sequence[int], count: int, longest: int = 3) -> list[int]:
+def continuation(ids: Sequence[int], source: Sequence[int], count: int, shortest: int = 1) -> list[int]:
     """What follows the latest place in `source` that ends as `ids` does, taking the longest match first."""
-    for size in range(min(longest, len(ids)), 0, -1):
+    for size in range(min(LONGEST_MATCH, len(ids)), shortest - 1, -1):
         tail = ids[-size:]
         for end in range(len(source) - 1, size - 1, -1):
             if source[end - 1] == tail[-1] and source[end - size : end] == tail:

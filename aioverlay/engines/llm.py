@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 from aioverlay.core.text import printable
 from aioverlay.engines import prefix_cache, runtime
 from aioverlay.engines.chat import NO_HINTS, Hints, Message, ReplyTooLongError, Sampling
-from aioverlay.engines.decoder import Decoder, Logits, continuation, softmax
+from aioverlay.engines.decoder import LONGEST_MATCH, Decoder, Logits, continuation, softmax
 from aioverlay.engines.leaning import Leaning
 
 if TYPE_CHECKING:
@@ -119,9 +119,10 @@ class LocalModel:
             self._owned_until = time.monotonic() + PATIENCE
 
     def _guesser(self, prompt: list[int], hints: Hints) -> Callable[[list[int]], list[int]]:
-        """Answers mostly copy from the page and the question."""
+        """An answer from evidence mostly copies it. Other replies seldom copy, and a wrong guess costs time."""
         opening = self._encode(hints.opening)[:GUESSES]
-        return lambda ids: opening if len(ids) == len(prompt) else continuation(ids, ids[-1024:], GUESSES)
+        shortest = LONGEST_MATCH if hints == NO_HINTS else 1
+        return lambda ids: opening if len(ids) == len(prompt) else continuation(ids, ids[-1024:], GUESSES, shortest)
 
     def _sampler(self, sampling: Sampling) -> Callable[[Logits], int]:
         def sample(logits: Logits) -> int:

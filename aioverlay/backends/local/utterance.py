@@ -35,7 +35,7 @@ class Utterance:
     async def words(self) -> str:
         """What has been said so far; nothing if it was noise. Cancelling loses no sound."""
         while len(self._frames) > PIECE:
-            cut = min(range(PIECE // 4, PIECE - 30), key=self._loudness)
+            cut = min(range(PIECE // 2, PIECE - 30), key=self._loudness)
             self._settled.append(await self._transcribe(self._frames[:cut]))
             del self._frames[:cut]
         self.latest = await self._transcribe(self._frames)
