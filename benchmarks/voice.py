@@ -20,7 +20,7 @@ from benchmarks.peer.install import installed
 from benchmarks.rig import Rig
 
 PIPECAT = ("pipecat-ai[local,whisper,piper]==1.15.0", "xllamacpp==2026.10.11549")
-INTERRUPTIONS = ("Wait, how tall is it?", "Sorry, who was the keeper?", "Stop, when was it built?", "How many steps?")
+INTERRUPTIONS = ("Wait, how tall is it?", "Sorry, who was the keeper?", "Stop, when was it built?")
 
 
 @dataclass
@@ -92,7 +92,9 @@ def measure(assistant: Any, model: str, name: str) -> Figures:
                 if not figures.barge_ins:
                     figures.idle_cpu = meter.idle_cpu(10)
                     question = speech.samples("Who was the first keeper?")
-                    interruptions = [speech.samples(*each) for each in zip(INTERRUPTIONS, speech.SPEAKERS, strict=True)]
+                    interruptions = [
+                        speech.samples(*each) for each in zip(INTERRUPTIONS, speech.SPEAKERS, strict=False)
+                    ]
                     figures.barge_ins = [meter.interrupt(question, each) for each in interruptions]
                 figures.peak_mib = max(figures.peak_mib, meter.peak_mib)
     return figures

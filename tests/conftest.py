@@ -1,3 +1,4 @@
+import asyncio
 import os
 
 import platformdirs
@@ -22,3 +23,13 @@ def isolated(monkeypatch, tmp_path_factory):
     for kind in ("CONFIG", "DATA", "CACHE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
     monkeypatch.setenv("AIOVERLAY_MODELS_DIR", MODELS)
+
+
+def pytest_collection_finish(session):
+    """Fetch the models first, so that no test waits for a download or sees its progress."""
+    from aioverlay.engines import catalog, loading
+
+    kinds = {item.path.relative_to(session.config.rootpath / "tests").parts[0] for item in session.items}
+    if kinds - {"core", "gemini", "store", "ui"} and not session.config.option.collectonly:
+        models = [catalog.SMALL, catalog.WHISPER, *catalog.JUDGES, catalog.voice(), catalog.voice("john")]
+        asyncio.run(loading.ensure(models + [catalog.DEFAULT] * ("test_examples.py" in kinds)))
