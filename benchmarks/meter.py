@@ -36,8 +36,9 @@ class Meter:
         threading.Thread(target=self._read, daemon=True).start()
         until(lambda: self._note_memory() or self.states() or self.process.poll() is not None, 400)
         if "listening" not in self.states():
+            said = self.stderr
             self.__exit__()
-            raise RuntimeError(f"The assistant never listened:\n{self.stderr}")
+            raise RuntimeError(f"The assistant never listened:\n{said}")
         self.ready_seconds = time.monotonic() - began
 
     def __enter__(self) -> Self:
@@ -48,6 +49,7 @@ class Meter:
             process.kill()
         self.process.wait()
         self.process.stdin.close()
+        self._log.close()
 
     @property
     def stderr(self) -> str:

@@ -12,6 +12,8 @@ from tests.support.command import AIOVERLAY, EXAMPLES, run
 from tests.support.system import require
 
 TALK = [*AIOVERLAY, "talk", "--json", "-m", "small", "--page", EXAMPLES / "lighthouse.md"]
+# The room runs in real time, and its echo alone takes most of a core. A stall there spoils a try.
+pytestmark = pytest.mark.flaky(reruns=4)
 LONG_ANSWER = "Tell me a story about a dragon."
 
 

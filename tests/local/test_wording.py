@@ -66,3 +66,13 @@ def test_requests_about_everything(text):
 )
 def test_requests_that_are_not(text):
     assert not intent.wants_whole(text)
+
+
+def test_a_scrap_of_the_reply_does_not_break_in():
+    reply = "There was a dragon who had no gold."
+    assert [turns.breaks_in(text, reply) for text in ("Stop.", "Why?", "was a", "Who had")] == [
+        True,
+        True,
+        False,
+        False,
+    ]

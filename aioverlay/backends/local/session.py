@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from aioverlay.engines.tts import Voice
 
 FIRST_LOOK, NEXT_LOOK = 12, 6  # voiced frames before listening in on speech that is still going on
-STRAY_FRAMES = 15  # over a reply, less voice than this is a grunt or a scrap of echo, unless it is a word like "stop"
+STRAY_FRAMES = 19  # over a reply, less voice than this is a grunt or a scrap of echo, unless it is a word like "stop"
 LONGEST_TURN = int(300 / FRAME_SECONDS)
 RESUMES_WITHIN = 1.4  # seconds; speech this soon after a turn may be more of it
 
@@ -131,10 +131,10 @@ class LocalSession:
         text = await utterance.words()
         if not turns.has_words(text) or is_echo(text, self._saying):
             return ""
+        if self._saying and utterance.voiced < STRAY_FRAMES and not turns.breaks_in(text, self._saying):
+            return ""
         if self._saying and turns.starts_afresh(text):
             self._resumes = ""
-        elif self._saying and utterance.voiced < STRAY_FRAMES:
-            return ""
         if self._replying:
             self._context.report(reports.Interrupted())
         return turns.joined(self._resumes, text)

@@ -23,7 +23,8 @@ LIKELY_END = 0.005  # the language model's chance that a turn ends with its last
 _FILLERS = word_set("um umm uh uhh er erm ah hm hmm mm mmm mhm huh oh ha haha ahem ugh shh")
 _UNFINISHED = DETERMINERS | CONJUNCTIONS | _FILLERS | word_set("than very i'm what's whose")
 _REQUESTS = QUESTION_WORDS | AUXILIARIES | word_set("tell give show read explain describe scroll go open please")
-_OPENERS = word_set("stop wait no sorry actually okay ok so well hey hold hang excuse")
+_STOPPERS = word_set("stop wait no sorry hold hang excuse quiet enough cancel thanks")
+_OPENERS = _STOPPERS - {"thanks"} | word_set("actually okay ok so well hey")
 
 
 def has_words(text: str) -> bool:
@@ -53,6 +54,12 @@ def patience(text: str, chance_of_end: float | None) -> float:
 def starts_afresh(text: str) -> bool:
     """Whether speech reads as a new turn, and not as more of the last one."""
     return words(text)[0] in _REQUESTS | _OPENERS | {"thanks", "thank", "never"}
+
+
+def breaks_in(text: str, reply: str) -> bool:
+    """Whether a word or two over a reply are meant to stop it. An echo has only the reply's words."""
+    first = words(text)[0]
+    return first in _STOPPERS | QUESTION_WORDS and first not in words(reply)
 
 
 def joined(first: str, more: str) -> str:
