@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import logging
 import os
 import sys
@@ -26,6 +27,8 @@ _INSTALL = {
     "suse": "sudo zypper install libportaudio2",
     "alpine": "sudo apk add portaudio",
 }
+
+_IGNORE = ctypes.CFUNCTYPE(None)(lambda: None)
 
 log = logging.getLogger(__name__)
 _lines: list["Line"] = []
@@ -156,6 +159,8 @@ def _library() -> Any:
             import sounddevice
     except OSError:
         raise NoDeviceError(f"Live sound needs the PortAudio library. Install it: {_install_command()}") from None
+    with contextlib.suppress(OSError):  # only Linux has ALSA, which reports each underrun from its own thread
+        ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(_IGNORE)
     return sounddevice
 
 
