@@ -3,6 +3,7 @@ import os
 
 import platformdirs
 import pytest
+import pytest_timeout
 from hypothesis import settings
 
 import aioverlay  # noqa: F401  (turns telemetry off before any test imports onnxruntime)
@@ -33,3 +34,9 @@ def pytest_collection_finish(session):
     if kinds - {"core", "gemini", "store", "ui"} and not session.config.option.collectonly:
         models = [catalog.SMALL, catalog.WHISPER, *catalog.JUDGES, catalog.voice(), catalog.voice("john")]
         asyncio.run(loading.ensure(models + [catalog.DEFAULT] * ("test_examples.py" in kinds)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item):
+    """pytest-timeout stops its clock when a test fails, and a stuck teardown would then wait for ever."""
+    item.config.hook.pytest_timeout_set_timer(item=item, settings=pytest_timeout.get_env_settings(item.config))

@@ -91,7 +91,7 @@ def _sound(flags: dict[str, str | None]) -> Iterator[str]:
         yield f"{device.index}: {device.name} ({', '.join(details)})"
     name = _setting("input_device", flags)
     try:
-        peak = asyncio.run(asyncio.wait_for(_peak(Microphone(name, notify=process.note)), PATIENCE_SECONDS))
+        peak = asyncio.run(_peak(Microphone(name, notify=process.note)))
     except TimeoutError:
         raise AioverlayError("The microphone gave no sound. Choose another with --input-device.") from None
     advice = " That is silence: check that it is not muted, and that this terminal may use it."
@@ -99,12 +99,13 @@ def _sound(flags: dict[str, str | None]) -> Iterator[str]:
 
 
 async def _peak(microphone: "AudioCapturer") -> float:
+    import asyncio
     import math
     from array import array
     from contextlib import aclosing
 
     seconds, peak = 0.0, 1
-    async with aclosing(microphone.capture()) as pieces:
+    async with asyncio.timeout(PATIENCE_SECONDS), aclosing(microphone.capture()) as pieces:
         async for audio in pieces:
             peak = max([peak, *map(abs, array("h", audio.pcm))])
             if (seconds := seconds + audio.seconds) >= LISTEN_SECONDS:

@@ -196,3 +196,17 @@ async def test_a_key_revoked_later_stops_the_conversation(start, server):
     server.drop()
     with pytest.raises(AioverlayError, match="refused the API key"):
         await stage.talk.wait()
+
+
+@pytest.mark.parametrize("steps", range(10))
+async def test_it_stops_at_any_step_of_losing_the_connection(start, server, steps):
+    stage = await start()
+    line = stage.talk._sessions.current._line
+    server.drop()
+    while line.up:
+        await asyncio.sleep(0)
+    for _ in range(steps):
+        await asyncio.sleep(0)
+    async with asyncio.timeout(20):
+        await stage.talk.stop()
+    assert not line.up

@@ -115,7 +115,8 @@ async def test_a_stopped_reply_leaves_a_working_session_unchanged(create, comput
         await asyncio.gather(task, return_exceptions=True)
     elif how == "timeout":
         with pytest.raises(TimeoutError):
-            await asyncio.wait_for(session.prompt(LONG), 0.05)
+            async with asyncio.timeout(0.05):
+                await session.prompt(LONG)
     else:
         await anext(stream := session.prompt_streaming(LONG, signal=signal))
         if how == "abort":

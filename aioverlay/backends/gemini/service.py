@@ -121,7 +121,8 @@ class Service:
 
 async def _close(socket: ClientConnection) -> None:
     try:
-        await asyncio.wait_for(socket.close(), 0.5)
+        async with asyncio.timeout(0.5):
+            await socket.close()
     except TimeoutError:
         pass
     finally:

@@ -56,7 +56,8 @@ class Browser:
         try:
             await self.tabs()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._ready.wait(), FIRST_PAGE_SECONDS)
+                async with asyncio.timeout(FIRST_PAGE_SECONDS):
+                    await self._ready.wait()
         except BaseException:
             await self.__aexit__()
             raise
@@ -157,7 +158,8 @@ class Browser:
 
     async def _probe(self, tab: OpenTab) -> set[tuple[str, str]]:
         try:
-            state = await asyncio.wait_for(self.tab_for(tab.id).run("state"), PROBE_SECONDS)
+            async with asyncio.timeout(PROBE_SECONDS):
+                state = await self.tab_for(tab.id).run("state")
         except (BrowserError, TimeoutError):
             return {sign for sign in self._signs if sign[0] == tab.id}
         return {(tab.id, sign) for sign in ("focused", "visible") if state[sign]}

@@ -190,7 +190,8 @@ class Tab:
         stopped = False
         while True:
             try:
-                method, params = await asyncio.wait_for(events.get(), 1 if stopped else None)
+                async with asyncio.timeout(1 if stopped else None):
+                    method, params = await events.get()
             except TimeoutError:
                 raise BrowserError("That did not open a page. It may be a download.") from None
             ours = params.get("frameId") == self._frame
