@@ -7,8 +7,9 @@ from collections.abc import AsyncGenerator, Callable
 from itertools import groupby
 from typing import Any, Self
 
-from aioverlay.audio.echo import Echo, Resampler
+from aioverlay.audio.echo import Echo
 from aioverlay.audio.portaudio import Device, Line, NoDeviceError, list_devices
+from aioverlay.audio.resampler import Resampler
 from aioverlay.core.sound import SPEECH_RATE, Audio
 
 __all__ = ["Device", "Microphone", "NoDeviceError", "Speaker", "list_devices"]

@@ -3,34 +3,18 @@
 from collections import deque
 
 import numpy as np
-import soxr
 from numpy.typing import NDArray
 from pywebrtc_audio import EchoCanceller
 
 from aioverlay.core.sound import SPEECH_RATE
 
 _BLOCK = 2 * SPEECH_RATE // 100  # bytes in the 10 ms that WebRTC takes
-_MOST_BACKLOG = 6 * _BLOCK
+_USUAL_LEAD, _MOST_LEAD = 4 * _BLOCK, 100 * _BLOCK  # of what was played, over what has been heard
+_LEAD_BLOCKS = 100  # a lead that lasts this long in silence is no passing delay
 _ECHO_BLOCKS = 100  # an echo has died away after this many
 _JUDGED_BLOCKS = 90
 _SILENT, _LOUD = 8, 2000  # peak to peak
 _NO_ECHO = 0.015  # of what was played: -36 dB
-
-
-class Resampler:
-    """A stream to one rate, from a rate that may change."""
-
-    def __init__(self, rate: int) -> None:
-        self._rate, self._from = rate, 0
-
-    def __call__(self, pcm: bytes, rate: int, *, last: bool = False) -> bytes:
-        if rate == self._rate:
-            return pcm
-        if rate != self._from:
-            self._from, self._stream = rate, soxr.ResampleStream(rate, self._rate, 1, "int16", quality="LQ")
-        if last:
-            self._from = 0
-        return bytes(self._stream.resample_chunk(np.frombuffer(pcm, np.int16), last=last))
 
 
 class Echo:
@@ -43,9 +27,8 @@ class Echo:
         self._canceller = EchoCanceller(SPEECH_RATE)
         self._near, self._far = bytearray(), bytearray()
         self._played = deque([0], _ECHO_BLOCKS)  # peaks
-        self._returned = deque(
-            [True] * _JUDGED_BLOCKS, _JUDGED_BLOCKS
-        )  # whether sound came back, for each block played
+        self._returned = deque([True] * _JUDGED_BLOCKS, _JUDGED_BLOCKS)  # whether each loud block came back
+        self._leads = deque[int](maxlen=_LEAD_BLOCKS)
 
     def cancel(self, heard: bytes, played: bytes) -> bytes:
         self._near += heard
@@ -56,10 +39,23 @@ class Echo:
             for stream in (self._near, self._far)
         )
         del self._near[:size], self._far[:size]
-        del self._far[:-_MOST_BACKLOG]  # or the reference would come later than its echo
-        if max(*self._played, far.max(initial=0)) < _SILENT:
+        silent = max(*self._played, far.max(initial=0)) < _SILENT
+        self._keep_in_step(len(near), silent=silent)
+        if silent:
             return near.tobytes()
         return b"".join(self._block(*pair).tobytes() for pair in zip(near, far, strict=True))
+
+    def _keep_in_step(self, blocks: int, *, silent: bool) -> None:
+        """A microphone that is merely late stays in step, and dropping any of the reference would let echo through.
+
+        One that has lost sound, or has a slower clock, must be caught up with, or the echo would come first.
+        """
+        self._leads.extend([len(self._far)] * blocks)
+        lasting = min(self._leads) if len(self._leads) == _LEAD_BLOCKS else 0
+        excess = len(self._far) if len(self._far) > _MOST_LEAD else lasting if silent else 0
+        if excess > _USUAL_LEAD:
+            del self._far[: excess - _USUAL_LEAD // 2]
+            self._leads.clear()
 
     def _block(self, near: NDArray[np.int16], far: NDArray[np.int16]) -> NDArray[np.int16]:
         self._played.append(int(far.max()) - int(far.min()))
