@@ -8,7 +8,8 @@ from itertools import groupby
 from typing import Any, Self
 
 from aioverlay.audio.echo import Echo
-from aioverlay.audio.portaudio import Device, Line, NoDeviceError, list_devices
+from aioverlay.audio.line import Line
+from aioverlay.audio.portaudio import Device, NoDeviceError, list_devices
 from aioverlay.audio.resampler import Resampler
 from aioverlay.core.sound import SPEECH_RATE, Audio
 
@@ -16,6 +17,7 @@ __all__ = ["Device", "Microphone", "NoDeviceError", "Speaker", "list_devices"]
 
 MAX_QUEUED_SECONDS = 1800  # of reply; more is dropped
 MAX_BLOCKS = 1000  # that nobody has collected; the oldest go
+LOST_SECONDS = 1  # of silence, heard when the microphone goes
 IDLE_BLOCKS = 8  # handed over together while all is quiet, which takes far less CPU
 
 
@@ -23,8 +25,8 @@ class Speaker:
     """An AudioPlayer, open within `async with`. While the device is away, replies pass in silence."""
 
     def __init__(self, device: str | None = None, notify: Callable[[str], None] = lambda _: None) -> None:
-        self._line = Line("output", device, self._fill, notify)
-        self._queue, self._lock, self._paused = bytearray(), threading.Lock(), False
+        self._line = Line("output", device, self._fill, notify, lambda: bool(self._queue))
+        self._queue, self._lock, self.paused = bytearray(), threading.Lock(), False
         self._resample, self._rate, self._source_rate = Resampler(0), 0, 0
         self.played: deque[Audio] = deque(maxlen=MAX_BLOCKS)  # for the echo canceller to collect
 
@@ -38,7 +40,7 @@ class Speaker:
     @property
     def idle(self) -> bool:
         """Whether nothing is playing, and nobody is speaking, which pauses it."""
-        return not (self._paused or self._queue)
+        return not (self.paused or self._queue)
 
     def play(self, audio: Audio, *, last: bool = False) -> None:
         if self._rate != self._line.rate:
@@ -49,10 +51,10 @@ class Speaker:
                 self._queue += pcm
 
     def pause(self) -> None:
-        self._paused = True
+        self.paused = True
 
     def resume(self) -> None:
-        self._paused = False
+        self.paused = False
 
     def discard(self) -> float:
         with self._lock:
@@ -71,7 +73,7 @@ class Speaker:
 
     def _fill(self, buffer: Any, frames: int) -> None:
         with self._lock:
-            size = 0 if self._paused else 2 * frames
+            size = 0 if self.paused else 2 * frames
             block = bytes(self._queue[:size]).ljust(2 * frames, b"\0")
             del self._queue[:size]
         buffer[:] = block
@@ -101,7 +103,13 @@ class Microphone:
             if len(heard) >= IDLE_BLOCKS or not (self._speaker and self._speaker.idle):
                 loop.call_soon_threadsafe(arrived.set)
 
-        line = Line("input", self._device, collect, self._notify)
+        def notify(message: str) -> None:
+            if line.lost:  # or an utterance that it was hearing would never end
+                heard.append(Audio(bytes(2 * line.rate * LOST_SECONDS), line.rate))
+                arrived.set()
+            self._notify(message)
+
+        line = Line("input", self._device, collect, notify, lambda: bool(self._speaker and self._speaker.paused))
         async with line:
             played.clear()
             while await arrived.wait():

@@ -1,25 +1,18 @@
-"""PortAudio: loading it, finding devices, and keeping a stream open through a device's comings and goings."""
+"""PortAudio: loading it, listing its devices, and keeping its complaints off the screen."""
 
-import asyncio
 import contextlib
 import ctypes
 import logging
 import os
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
-from aioverlay.core.errors import AioverlayError, InputError
+from aioverlay.core.errors import AioverlayError
 
-Kind = Literal["input", "output"]
-BLOCK_SECONDS = 0.02
-LATENCY_SECONDS = 0.04
-STALLED_SECONDS = 2.5  # Bluetooth headsets take two to change mode
-RETRY_SECONDS = 0.5
 _INSTALL = {
     "debian": "sudo apt install libportaudio2",
     "fedora": "sudo dnf install portaudio",
@@ -28,10 +21,7 @@ _INSTALL = {
     "alpine": "sudo apk add portaudio",
 }
 
-_IGNORE = ctypes.CFUNCTYPE(None)(lambda: None)
-
 log = logging.getLogger(__name__)
-_lines: list["Line"] = []
 
 
 class NoDeviceError(AioverlayError):
@@ -50,7 +40,7 @@ class Device:
 
 
 def list_devices() -> list[Device]:
-    library = _library()
+    library = load()
     default_in, default_out = library.default.device
     return [
         Device(
@@ -61,106 +51,13 @@ def list_devices() -> list[Device]:
     ]
 
 
-class Line:
-    """One direction of one device, at the device's own rate. `move(buffer, frames)` is called on PortAudio's thread."""
-
-    def __init__(
-        self, kind: Kind, device: str | None, move: Callable[[Any, int], None], notify: Callable[[str], None]
-    ) -> None:
-        self.rate, self.latency, self.lost = 0, 0.0, False
-        self._kind, self._device, self._move, self._notify = kind, device, move, notify
-        self._label = "microphone" if kind == "input" else "speaker"
-        self._stream: Any = None
-        self._moved_at = 0.0
-
-    async def __aenter__(self) -> "Line":
-        self._open()
-        _lines.append(self)
-        self._watcher = asyncio.create_task(self._watch())
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        self._watcher.cancel()
-        _lines.remove(self)
-        self._close()
-
-    def _open(self) -> None:
-        library = _library()
-        device = int(self._device) if self._device and self._device.isdigit() else self._device
-        make = library.RawInputStream if self._kind == "input" else library.RawOutputStream
-        with _hushed():
-            try:
-                rate = int(library.query_devices(device, self._kind)["default_samplerate"])
-            except (ValueError, library.PortAudioError) as error:
-                if device is None:
-                    raise NoDeviceError(
-                        f"No {self._label} was found. Connect one, or see `aioverlay doctor`."
-                    ) from None
-                problem = "More than one" if "Multiple" in str(error) else "No"
-                raise InputError(
-                    f"{problem} {self._label} matches {device!r}. `aioverlay doctor` lists them."
-                ) from None
-            try:
-                self.rate, self._moved_at = rate, time.monotonic()
-                self._stream = make(
-                    rate, int(rate * BLOCK_SECONDS), device, 1, "int16", LATENCY_SECONDS, None, self._callback
-                )
-                self._stream.start()
-                self.latency = self._stream.latency
-            except library.PortAudioError as error:
-                self._close()
-                raise NoDeviceError(
-                    f"Cannot open the {self._label}: {error.args[0]}. See `aioverlay doctor`."
-                ) from None
-
-    def _close(self) -> None:
-        stream, self._stream = self._stream, None
-        if stream:
-            with _hushed():
-                stream.close()
-
-    def _callback(self, buffer: Any, frames: int, *_: object) -> None:
-        self._moved_at = time.monotonic()
-        self._move(buffer, frames)
-
-    def _alive(self) -> bool:
-        return bool(self._stream and self._stream.active and time.monotonic() - self._moved_at < STALLED_SECONDS)
-
-    async def _watch(self) -> None:
-        while True:
-            await asyncio.sleep(RETRY_SECONDS)
-            if not self._alive():
-                _rescan()
-            if self.lost == (self._stream is not None):
-                self.lost = not self.lost
-                self._notify(
-                    f"The {self._label} has gone. Waiting for it." if self.lost else f"The {self._label} is back."
-                )
-
-
-def _rescan() -> None:
-    """PortAudio sees new devices only when it starts afresh, which closes every stream."""
-    library = _library()
-    for line in _lines:
-        line._close()
-    with _hushed(), contextlib.suppress(library.PortAudioError):
-        library._terminate()
-    with _hushed(), contextlib.suppress(library.PortAudioError):
-        library._initialize()
-    for line in _lines:
-        with contextlib.suppress(AioverlayError):
-            line._open()
-
-
 @cache
-def _library() -> Any:
+def load() -> Any:
     try:
-        with _hushed():
+        with hushed():
             import sounddevice
     except OSError:
         raise NoDeviceError(f"Live sound needs the PortAudio library. Install it: {_install_command()}") from None
-    with contextlib.suppress(OSError):  # only Linux has ALSA, which reports each underrun from its own thread
-        ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(_IGNORE)
     return sounddevice
 
 
@@ -177,7 +74,7 @@ def _install_command() -> str:
 
 
 @contextlib.contextmanager
-def _hushed() -> Iterator[None]:
+def hushed() -> Iterator[None]:
     """ALSA writes its complaints straight to descriptor 2. They go to the debug log instead."""
     sys.stderr.flush()
     screen = os.dup(2)
@@ -191,3 +88,12 @@ def _hushed() -> Iterator[None]:
             chatter.seek(0)
             if text := chatter.read().decode(errors="replace").strip():
                 log.debug("%s", text)
+
+
+def hush_threads() -> None:
+    """For a program that owns the screen: ALSA and PortAudio also report from their threads, through C's `stderr`."""
+    with contextlib.suppress(OSError):  # glibc alone lets it be replaced
+        libc = ctypes.CDLL("libc.so.6")
+        libc.fopen.restype = ctypes.c_void_p
+        if nowhere := libc.fopen(os.fsencode(os.devnull), b"we"):
+            ctypes.c_void_p.in_dll(ctypes.CDLL(None), "stderr").value = nowhere

@@ -57,10 +57,12 @@ async def sound(plan: Plan, stack: AsyncExitStack, notify: Notify) -> "tuple[Aud
     """The microphone and the player that a plan needs, open until `stack` closes. A device that is named is needed."""
     if plan.speaker is Need.NO:
         return None, None
-    from aioverlay.audio import devices
-    from aioverlay.audio.recordings import ReplyFile
+    from aioverlay.audio import devices, portaudio
+    from aioverlay.audio.reply_file import ReplyFile
     from aioverlay.audio.silent import NoSpeaker
 
+    if not plan.options.verbose:
+        portaudio.hush_threads()
     settings, speaker, microphone = plan.settings, None, None
     try:
         speaker = await stack.enter_async_context(devices.Speaker(settings.output_device, notify=notify))

@@ -12,8 +12,6 @@ from tests.support.command import AIOVERLAY, EXAMPLES, run
 from tests.support.system import require
 
 TALK = [*AIOVERLAY, "talk", "--json", "-m", "small", "--page", EXAMPLES / "lighthouse.md"]
-# The room runs in real time, and its echo alone takes most of a core. A stall there spoils a try.
-pytestmark = pytest.mark.flaky(reruns=4)
 LONG_ANSWER = "Tell me a story about a dragon."
 
 
@@ -109,6 +107,14 @@ def test_devices_that_vanish_are_reported_and_reopened(talk):
     assert until(lambda: "microphone is back" in talk.stderr and "speaker is back" in talk.stderr, 30)
     latency, reply, _ = talk.turn(samples("What did I ask you before?"))
     assert latency < np.inf and ("tall" in reply or "height" in reply)
+    assert all(line.startswith("The ") for line in talk.stderr.splitlines())  # none of PortAudio's own reports
+
+
+def test_a_device_that_vanishes_in_mid_sentence_ends_the_turn(talk):
+    talk.rig.say(samples("How tall is the lighthouse, and when was it built?")[: RATE * 3 // 2])
+    talk.rig.unplug()
+    assert until(lambda: talk.of("reply"), 30)
+    assert "tall" in talk.texts("user")[0]
 
 
 def test_devices_by_name_or_index(rig):

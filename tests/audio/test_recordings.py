@@ -9,7 +9,8 @@ import soundfile
 import soxr
 
 from aioverlay.audio import recordings
-from aioverlay.audio.recordings import ReplyFile, read_recording
+from aioverlay.audio.recordings import read_recording
+from aioverlay.audio.reply_file import ReplyFile
 from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.sound import Audio
 from tests.support.command import EXAMPLES
