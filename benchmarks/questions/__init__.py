@@ -9,7 +9,8 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 _ADMITS = re.compile(
     r"(?:does(?:n't| not)|do(?:n't| not)) (?:\w+ )?(?:say|mention|specify|state|provide|give|contain|include|know|have)"
-    r"|not (?:\w+ )?(?:mentioned|specified|stated|provided|given|available)|no (?:\w+ )?(?:mention|information)",
+    r"|not (?:\w+ )?(?:mentioned|specified|stated|provided|given|available)|no (?:\w+ )?(?:mention|information)"
+    r"|can.t confirm",
     re.I,
 )
 

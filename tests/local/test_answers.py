@@ -6,7 +6,7 @@ import re
 import pytest
 
 from aioverlay.backends.local import LocalBackend
-from aioverlay.backends.local.planner import NOT_ON_PAGE
+from aioverlay.backends.local.grounding import NOT_ON_PAGE
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
@@ -41,6 +41,11 @@ async def test_it_says_when_the_page_does_not(question):
 async def test_general_questions_and_small_talk_get_ordinary_answers():
     (capital, greeting), _ = await replies("What is the capital of France?", "Hello, how are you?")
     assert "Paris" in capital and greeting != NOT_ON_PAGE
+
+
+async def test_a_question_about_the_page_s_subject_is_not_answered_from_memory():
+    page = Page("", "Swift vacuum", "# In the box\n\n- Motorized floor head\n- Crevice tool")
+    assert (await replies("How wide is the floor head?", "Do they have a lift?", page=page))[0] == [NOT_ON_PAGE] * 2
 
 
 async def test_a_follow_up_finds_its_own_row():

@@ -1,6 +1,7 @@
 import pytest
 
-from aioverlay.backends.local.commands import duration, match
+from aioverlay.backends.local.commands import match
+from aioverlay.backends.local.numbers import duration
 from aioverlay.core.page import Link, Page
 
 LABELS = ["Pricing", "Contact us", "Source licences", "Documentation", "Next", "Getting started", "Sign in", "Node.js"]

@@ -2,13 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, AsyncIterable, Callable
 from contextlib import aclosing
 from functools import partial
 from itertools import pairwise
 
 from aioverlay import language_model as lm
-from aioverlay.backends.local.planner import NOT_ON_PAGE, Planner
+from aioverlay.backends.local.grounding import BROKEN_OFF, NOT_ON_PAGE, Grounds, grounded
+from aioverlay.backends.local.planner import Planner
 from aioverlay.backends.local.plans import Act, Ask, Plan, ReadAll, Say
 from aioverlay.backends.local.tidy import tidied
 from aioverlay.backends.local.whole import WholeReader
@@ -80,8 +81,8 @@ class Answerer:
                 pieces = _once(reply)
             case Act(_, tool, args):
                 pieces = _once((await self._context.run_tool(tool, args)).text.partition("\n")[0])
-            case Ask(_, prompt, hints):
-                pieces = self._ask(prompt, await self._history(), hints)
+            case Ask(_, prompt, hints, grounds):
+                pieces = self._ask(prompt, await self._history(), hints, grounds)
             case ReadAll(question, text):
                 pieces = self._read_all(question, text, report)
         async with aclosing(pieces):
@@ -108,7 +109,9 @@ class Answerer:
         )
         return shown(self._memory.messages) + last
 
-    async def _ask(self, prompt: str, history: list[Message], hints: Hints = NO_HINTS) -> AsyncGenerator[str]:
+    async def _ask(
+        self, prompt: str, history: list[Message], hints: Hints = NO_HINTS, grounds: Grounds | None = None
+    ) -> AsyncGenerator[str]:
         if (schema := self._context.schema) is not None:
             prompt += f"\nReply in JSON that fits this schema: {json.dumps(schema, ensure_ascii=False)}"
         room = self._model.window - REPLY_ROOM
@@ -128,8 +131,10 @@ class Answerer:
             max_prompt_tokens=room,
         )
         async with session:
-            stream = session.prompt_streaming(prompt, schema=schema)
-            async for piece in stream if schema is not None or not self._local else tidied(stream):
+            stream: AsyncIterable[str] = session.prompt_streaming(prompt, schema=schema)
+            if self._local and schema is None:
+                stream = tidied(stream)
+            async for piece in grounded(stream, grounds) if grounds else stream:
                 yield piece
 
     async def _history(self) -> list[Message]:
@@ -159,7 +164,11 @@ class Answerer:
 
 def _is_worth_copying(question: str, reply: str) -> bool:
     """A small model imitates its earlier replies, the bad ones too."""
-    return reply not in ("", NOT_ON_PAGE) and not (reply.endswith("?") and is_echo(reply, question))
+    return (
+        bool(reply)
+        and not reply.endswith((NOT_ON_PAGE, BROKEN_OFF))
+        and not (reply.endswith("?") and is_echo(reply, question))
+    )
 
 
 def _user(text: str) -> Message:

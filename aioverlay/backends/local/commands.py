@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any
 
+from aioverlay.backends.local.numbers import duration
 from aioverlay.core.page import Page
 from aioverlay.core.text import words
 
@@ -38,14 +39,6 @@ _ADDRESS = rf"https?://\S+|{_HOST}(?:[:/?]\S*)?(?: (?:slash|dot|dash) \S+)*"
 _VAGUE = re.compile(r"(?:it|this|that|these|those|one|new|here|there|something)?", re.I)
 _TOPIC = re.compile(r"(?:a|an|any|all|every|some|what|who|when|where|why|how|which|if|whether|out|me)\b", re.I)
 
-_ONES = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
-    " eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBERS = {word: n for n, word in enumerate(_ONES.split())} | {w: n * 10 for n, w in enumerate(_TENS.split(), 2)}
-_UNITS = {"hour": 3600, "minute": 60, "min": 60, "second": 1, "sec": 1}
-
 
 def match(text: str, page: Page | None, tools: Collection[str]) -> tuple[str, Arguments] | None:
     """The name and arguments of the tool call, or None if the text is no command that `tools` can carry out."""
@@ -60,28 +53,6 @@ def match(text: str, page: Page | None, tools: Collection[str]) -> tuple[str, Ar
             if arguments is not None:
                 return name, arguments
     return None
-
-
-def duration(text: str) -> float | None:
-    """The seconds in "2:30", "two and a half minutes", "a minute twenty" and the like."""
-    if clock := re.fullmatch(r"(?:(\d+):)?(\d+)[:.](\d\d)", text):
-        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + int(clock[3])
-    text = re.sub(r"^(minute|second) (.+)", r"\2 \1", text.lower())
-    total, count, unit = 0.0, 0.0, 0
-    counted = half = False
-    for word in re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", text):
-        if word[0].isdigit() or word in _NUMBERS:
-            count += _NUMBERS[word] if word in _NUMBERS else float(word)
-            counted = True
-        elif word == "half":
-            half = True
-        elif word.removesuffix("s") in _UNITS:
-            unit = _UNITS[word.removesuffix("s")]
-            total += (count + half / 2 if counted or half else 1) * unit
-            count, counted, half = 0, False, False
-        elif word not in ("a", "an", "and"):
-            return None
-    return total + half * unit / 2 + count * unit / 60 if unit else None
 
 
 def _name(found: re.Match[str]) -> str:

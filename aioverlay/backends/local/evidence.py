@@ -13,7 +13,8 @@ from aioverlay.backends.local.index import PageIndex
 from aioverlay.engines.relevance import Judges
 
 CANDIDATES = 6  # by words, and as many by meaning
-WORTH_WAITING = 1500  # passages still to embed; with more, go by words and by what is done
+# Passages still to embed. A few are waited for; more, if words alone find no sure answer; and too many, never.
+SOON_EMBEDDED, WORTH_WAITING = 100, 1500
 JUDGED = 3
 # These were fitted on the tuning questions of the answers benchmark.
 READER_WEIGHT, RANKER_WEIGHT = 0.6, 0.4
@@ -46,12 +47,24 @@ class Evidence:
     likely: Sequence[int] = ()  # passages, the best among them
     words: str = ""  # of the best passage, that seem to be the answer
     similarity: float = 0.0
+    score: float = -np.inf
+
+    @property
+    def sure(self) -> bool:
+        return self.score > SURE_ENOUGH
 
 
 async def find(judges: Judges, index: PageIndex, question: str, context: str = "", *, hurry: bool = False) -> Evidence:
     """`context` is the exchange before, for a question that leans on it. A `hurry` settles sooner on one passage."""
-    if index.unembedded <= WORTH_WAITING:
-        await index.embed(judges.embedder)
+    if index.unembedded > SOON_EMBEDDED:
+        found = await _search(judges, index, question, context, hurry)
+        if found.score > SURE or index.unembedded > WORTH_WAITING:
+            return found
+    await index.embed(judges.embedder)
+    return await _search(judges, index, question, context, hurry)
+
+
+async def _search(judges: Judges, index: PageIndex, question: str, context: str, hurry: bool) -> Evidence:
     (vector,) = await judges.embedder.embed([question])
     similarities = index.similarities(vector)
     similarity = float(similarities.max(initial=0))
@@ -74,7 +87,7 @@ async def find(judges: Judges, index: PageIndex, question: str, context: str = "
     if score <= ANSWERS and (pair := index.with_next(best[0])):  # "The keeper stayed. ... She won a medal."
         together, words = await _judged(judges, question, index.excerpt(pair).removeprefix("# "), ranks[best[0]])
         score, top, best = together - PAIR, pair[1] if words in index.labelled[pair[1]] else pair[0], pair
-    return Evidence(Verdict.ANSWERED if score > ANSWERS else otherwise, top, best, words, similarity)
+    return Evidence(Verdict.ANSWERED if score > ANSWERS else otherwise, top, best, words, similarity, score)
 
 
 async def _judged(judges: Judges, question: str, passage: str, rank: float) -> tuple[float, str]:

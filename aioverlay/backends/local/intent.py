@@ -3,6 +3,7 @@
 import re
 
 from aioverlay.backends.local.grammar_words import AUXILIARIES, PREPOSITIONS, QUESTION_WORDS
+from aioverlay.backends.local.keywords import terms
 from aioverlay.core.text import words
 
 
@@ -52,6 +53,7 @@ _HUSH = _pattern(
 _ELLIPSIS = _pattern(r"^(?:(?:and |but )?(?:what|how) about|and)\s+(\w.{0,100}?)\W*$")
 _PRONOUN = _pattern(r"\b(?:it|its|he|him|his|she|her|they|them|their|that one|those|(?:there|that)(?=\W*$))\b")
 _PAGE_WORD = _pattern(rf"\b(?:{_INPUT}|here|the author)\b")
+_THEY = _pattern(r"^(?:\S+ ){1,3}(?:they|their)\b")
 _TELL = _pattern(
     r"^(?:tell me|explain|describe|list|name|show|give|find|say|i(?: want| wonder| need|(?: would|'d) like))\b"
 )
@@ -106,8 +108,10 @@ def is_chat(text: str) -> bool:
     return not _PAGE_WORD.search(text) and bool(not asks or not said or _CHAT.search(text) or _CHAT.search(request))
 
 
-def names_the_page(text: str) -> bool:
-    return bool(_PAGE_WORD.search(text))
+def points_at(text: str, passages: str) -> bool:
+    """Whether a question that could be a general one is about the page, its owners, or a thing in these passages."""
+    named = terms(text.partition(" the ")[2])
+    return bool(_PAGE_WORD.search(text) or _THEY.search(text) or (named and set(named) <= set(terms(passages))))
 
 
 def leans_on_context(text: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from aioverlay.backends.local import commands, evidence, intent
 from aioverlay.backends.local.evidence import Verdict
+from aioverlay.backends.local.grounding import NOT_ON_PAGE, Grounds
 from aioverlay.backends.local.index import PageIndex
 from aioverlay.backends.local.keywords import terms
 from aioverlay.backends.local.plans import Act, Ask, Plan, ReadAll, Say
@@ -17,7 +18,6 @@ from aioverlay.core.transcript import Turn
 from aioverlay.engines.chat import Hints
 from aioverlay.engines.relevance import Judges
 
-NOT_ON_PAGE = "The page doesn't say."
 ON_TOPIC = 0.3  # a remark this similar to a passage is answered with the passage in view
 GIST_CHARS = 350
 
@@ -109,8 +109,13 @@ class SmallModelPlanner:
             self._read = [each for each in self._read if each in chosen and self._context.live]
             self._read += [each for each in chosen if each not in self._read]
             hints = Hints(found.words, intent.likely_opening(whole, found.words), intent.parroted_openings(whole))
-            return Ask(question, self.frame(self._index.excerpt(self._read), f"Question: {whole}"), hints)
-        if chat or (found.verdict is Verdict.GENERAL and not intent.names_the_page(whole)):
+            prompt = self.frame(self._index.excerpt(self._read), f"Question: {whole}")
+            return Ask(
+                question, prompt, hints, None if chat else Grounds(whole, f"{self.system()}\n{prompt}", found.sure)
+            )
+        if chat or (
+            found.verdict is Verdict.GENERAL and not intent.points_at(whole, self._index.excerpt(found.likely))
+        ):
             return Ask(question, question)
         return Say(question, NOT_ON_PAGE if page.loaded else "The page is still loading.")
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from aioverlay.backends.local.grounding import Grounds
 from aioverlay.engines.chat import NO_HINTS, Hints
 
 
@@ -13,6 +14,7 @@ class Ask:
     question: str
     prompt: str
     hints: Hints = NO_HINTS
+    grounds: Grounds | None = None  # for an answer that must come from the page
 
 
 @dataclass(frozen=True)

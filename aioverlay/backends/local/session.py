@@ -118,6 +118,7 @@ class LocalSession:
             self._expected = self._whisper.expect(self._context.page.text)
 
     async def _answer(self, text: str) -> None:
+        _cancel(self._idling)
         draft = Draft(self._voice, self._report)
         draft.release()
         await self._write(draft, await self._answerer.plan(text))
@@ -147,6 +148,7 @@ class LocalSession:
             echo = bool(self._saying) and is_echo(utterance.latest, self._saying)
             self._forget_speech()
             return self._context.report(reports.Ignored(echo))
+        _cancel(self._idling)
         stages = [silent_at, time.monotonic()]
         plan = await self._answerer.plan(text)
         stages.append(time.monotonic())

@@ -1,0 +1,82 @@
+"""Checks an answer from the page as it is written: for a figure that is made up, and a "yes" that is not meant."""
+
+import re
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
+from dataclasses import dataclass
+
+from aioverlay.backends.local.keywords import terms
+from aioverlay.backends.local.numbers import figures, stated
+from aioverlay.backends.local.sentences import sentence_ends
+
+NOT_ON_PAGE = "The page doesn't say."
+BROKEN_OFF = "… Sorry, I can't confirm the rest from the page."
+_LIST_NUMBER = re.compile(r"(?m)^\s*\d{1,2}[.)] ")
+_OPEN_NUMBER = re.compile(r"[$£€]?\d[\d.,:]{0,40}$|[$£€]$")
+_YES = "Yes, "
+_CLAUSE_END = re.compile(r"[,;:.!?]\s|\b(?:not|no|never|cannot|but)\s|n't\s")
+
+
+@dataclass(frozen=True)
+class Grounds:
+    question: str
+    text: str  # all that the answer may draw on
+    sure: bool  # that it holds the answer
+
+
+def grounded(pieces: AsyncIterable[str], grounds: Grounds) -> AsyncGenerator[str]:
+    return _with_known_figures(_with_honest_yes(aiter(pieces), grounds.question), grounds)
+
+
+async def _with_honest_yes(pieces: AsyncIterator[str], question: str) -> AsyncGenerator[str]:
+    """A small model says "Yes, it is closed" to "Is it open?". The yes stays if the question's own words follow it."""
+    text = ""
+    async for piece in pieces:
+        text += piece
+        if _YES.startswith(text):
+            continue
+        clause, *more = _CLAUSE_END.split(text.removeprefix(_YES))
+        if not text.startswith(_YES) or "yes" in terms(question) or set(terms(question)) <= set(terms(clause)):
+            break
+        if more:
+            text = _without_yes(text)
+            break
+    else:
+        text = _without_yes(text)
+    if text:
+        yield text
+    async for piece in pieces:
+        yield piece
+
+
+def _without_yes(text: str) -> str:
+    return re.sub(rf"^{_YES}(.)", lambda match: match[1].upper(), text)
+
+
+async def _with_known_figures(pieces: AsyncIterable[str], grounds: Grounds) -> AsyncGenerator[str]:
+    """The reply, up to the sentence with a figure that its grounds lack.
+
+    A sentence is passed on once it is whole. To be quick, the first is not waited for if the grounds are sure.
+    """
+    known, text, passed = stated(grounds.text), "", 0
+    async for piece in pieces:
+        text += piece
+        settled = _OPEN_NUMBER.sub("", text)
+        if _invents(settled, known):
+            break
+        end = max(sentence_ends(text), default=len(settled.rstrip()) if grounds.sure else 0)
+        if end > passed:
+            yield text[passed:end]
+            passed = end
+    else:
+        if not _invents(text, known):
+            if text[passed:]:
+                yield text[passed:]
+            return
+    if not passed:
+        yield NOT_ON_PAGE
+    elif passed not in sentence_ends(text):
+        yield BROKEN_OFF
+
+
+def _invents(text: str, known: set[str]) -> bool:
+    return not figures(_LIST_NUMBER.sub("", text)) <= known
