@@ -1,7 +1,6 @@
 """A bundle: a persona, and perhaps the Gemini settings that go with it, in a folder or at a URL."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.persona import Persona
-from aioverlay.core.text import decode, read_bytes
+from aioverlay.core.text import decode, read_bytes, user_path
 
 TEMPLATE, PERSONAS, API_CONFIG = FILES = ("instruction.tmpl", "persona.json", "api_config.json")
 MAX_FILE_BYTES = 16 * 2**20
@@ -25,10 +24,6 @@ class Bundle:
 
 def is_address(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
-
-
-def user_path(name: str) -> Path:
-    return Path(os.path.expanduser(name))  # noqa: PTH111  (Path's own raises on a name like "~notes.txt")
 
 
 def load_bundle(source: str) -> Bundle:

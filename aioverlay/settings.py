@@ -10,10 +10,10 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import platformdirs
 
-from aioverlay.bundles import Bundle, is_address, load_bundle, user_path
+from aioverlay.bundles import Bundle, is_address, load_bundle
 from aioverlay.core.errors import InputError
 from aioverlay.core.persona import DEFAULT_BUNDLE
-from aioverlay.core.text import read_text
+from aioverlay.core.text import read_text, user_path
 from aioverlay.redaction import keep_secret
 
 BACKENDS = ("local", "gemini", "openai")

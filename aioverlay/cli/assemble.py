@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
-from aioverlay.bundles import user_path
 from aioverlay.cli.inputs import STDIN
 from aioverlay.cli.plan import Need, Plan, Recording
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
+from aioverlay.core.text import user_path
 from aioverlay.settings import Settings
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def backend(settings: Settings, notify: Notify) -> "Backend":
 async def prepare(
     chosen: "Backend", *, hears: bool = False, speaks: bool = False, reads: bool = False, voice: str | None = None
 ) -> None:
-    """Fetch and load the models of a backend that has any."""
+    """Have a backend fetch, load or try out what will be needed."""
     if load := getattr(chosen, "prepare", None):
         await load(hears=hears, speaks=speaks, reads=reads, voice=voice)
 

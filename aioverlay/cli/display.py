@@ -48,7 +48,7 @@ class Display:
     def notify(self, message: str) -> None:
         self(events.Notice(message))
 
-    def fail(self, error: Exception) -> None:
+    def fail(self, error: BaseException) -> None:
         self(events.Error(str(process.explain(error))))
 
     def forget_error(self) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from aioverlay.bundles import MAX_FILE_BYTES, parse_object, user_path
+from aioverlay.bundles import MAX_FILE_BYTES, parse_object
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
 from aioverlay.core.persona import Instruction, Persona
-from aioverlay.core.text import decode, read_bytes, read_stream, read_text
+from aioverlay.core.text import decode, read_bytes, read_stream, read_text, user_path
 
 STDIN = "standard input"
 MAX_PROMPT_BYTES = 4 * 2**20

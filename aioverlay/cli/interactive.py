@@ -10,6 +10,7 @@ from aioverlay.cli import assemble, inputs
 from aioverlay.cli.driver import Driver
 from aioverlay.cli.plan import Recording
 from aioverlay.cli.slash import COMMANDS, Leave, SlashCommands, is_command
+from aioverlay.core.tasks import Tasks
 from aioverlay.redaction import redact
 from aioverlay.ui.completion import Command
 from aioverlay.ui.overlay import Loading
@@ -43,7 +44,7 @@ class Interactive(SlashCommands):
             scrub=redact,
             cancel=self._cancel,
         )
-        self._jobs: set[asyncio.Task[None]] = set()
+        self._jobs = Tasks(lambda _, error: driver.display.fail(error))
         super().__init__(driver, lambda text: self._repl.show(redact(text)))
 
     async def until_left(self) -> int:
@@ -56,7 +57,8 @@ class Interactive(SlashCommands):
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in (*tasks, *self._jobs):
+            self._jobs.cancel()
+            for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
             with suppress(OSError):
@@ -88,24 +90,18 @@ class Interactive(SlashCommands):
             self._repl(Loading(False))
 
     def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        async def guarded() -> None:
+        async def or_leave() -> None:
             try:
                 await work
             except Leave:
                 await self.conversation.stop()
-            except Exception as error:
-                self.driver.display.fail(error)
 
-        job = asyncio.create_task(guarded())
-        self._jobs.add(job)
-        job.add_done_callback(self._jobs.discard)
-        return job
+        return self._jobs.spawn(or_leave())
 
     def _cancel(self) -> bool:
         conversation = self.conversation
         active = bool(self._jobs) or conversation.busy or conversation.holding
-        for job in self._jobs:
-            job.cancel()
+        self._jobs.cancel()
         if conversation.holding:  # muting drops what was said
             conversation.mute(True)
             conversation.mute(False)

@@ -44,7 +44,7 @@ def supervise(command: Callable[[], int]) -> NoReturn:
         os._exit(status)
 
 
-def explain(error: Exception) -> AioverlayError:
+def explain(error: BaseException) -> AioverlayError:
     if isinstance(error, AioverlayError):
         return error
     import logging

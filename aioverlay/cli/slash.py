@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from aioverlay.bundles import is_address, load_bundle, user_path
+from aioverlay.bundles import is_address, load_bundle
 from aioverlay.cli import assemble, inputs
 from aioverlay.cli.driver import Driver
 from aioverlay.cli.plan import Recording
 from aioverlay.core.errors import InputError
+from aioverlay.core.text import user_path
 
 COMMANDS = (
     ("/help", "", "List the commands and keys"),

@@ -67,7 +67,7 @@ def command(
 
 
 def _check_output(output: str | None, sources: list[str], options: Options) -> None:
-    from aioverlay.bundles import user_path
+    from aioverlay.core.text import user_path
 
     if output == "-" and (options.json or sys.stdout.isatty()):
         raise InputError("`-o -` writes sound to standard output. Pipe it somewhere, and leave out --json.")

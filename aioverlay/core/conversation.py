@@ -18,6 +18,7 @@ from aioverlay.core.persona import Persona
 from aioverlay.core.sessions import Reporter, Sessions
 from aioverlay.core.sound import Audio, Frame
 from aioverlay.core.transcript import Transcript, Turn
+from aioverlay.core.whereabouts import Whereabouts
 
 SPEECH_FRAMES = 6  # this much voice on a page means that the user spoke there
 NO_SPEECH = "No speech was heard in the recording."
@@ -48,8 +49,7 @@ class Conversation:
         self.persona, self.voice, self.schema = persona or Persona.default(), voice, schema
         self.tools, self.transcript, self.push_to_talk = list(tools), transcript or Transcript(), push_to_talk
         self.state = State.STOPPED
-        self.page = page  # where the user is
-        self.shared_page = page  # what the model has been given, or is about to be
+        self._where = Whereabouts(page, remote=backend.remote)
         self._listeners: list[Callable[[Event], None]] = []
         self._sessions = Sessions(self._new_session, self._on_report, self._on_opened)
         self._ear = Ear(self, self._sessions, self._on_voice, self._on_utterance_closed)
@@ -57,9 +57,18 @@ class Conversation:
         self._exchange: Exchange | None = None
         self._session_page = page
         self._stale = False  # the session no longer matches the page or the persona
-        self._passing = False
         self._opened = asyncio.Event()
         self._life = Lifetime(self._fail)
+
+    @property
+    def page(self) -> Page | None:
+        """Where the user is."""
+        return self._where.page
+
+    @property
+    def shared_page(self) -> Page | None:
+        """What the model has been given, or is about to be."""
+        return self._where.shared
 
     @property
     def muted(self) -> bool:
@@ -92,9 +101,9 @@ class Conversation:
         if self._life.started or self._life.stopped.is_set():
             raise RuntimeError("A Conversation runs once.")
         self._life.started = True
-        self._life.spawn(self._sessions.run())
+        self._life.tasks.spawn(self._sessions.run())
         if self.capturer:
-            self._life.spawn(self._ear.listen(self.capturer))
+            self._life.tasks.spawn(self._ear.listen(self.capturer))
         try:
             await self._opened.wait()
             if self.capturer:
@@ -116,7 +125,7 @@ class Conversation:
     async def stop(self) -> None:
         """Cut any reply, and close the session and the microphone. Safe to repeat."""
         self._halt()
-        await self._life.join()
+        await self._life.tasks.join()
 
     async def wait(self) -> None:
         """Wait until the conversation stops, and raise the failure that stopped it, if one did."""
@@ -155,11 +164,9 @@ class Conversation:
 
     def set_page(self, page: Page | None, *, passing: bool = False) -> None:
         """Move to a page. A remote backend learns of a `passing` one only if the user speaks or types there."""
-        moved = (page and page.visit) != (self.page and self.page.visit)
-        self._passing = passing and (self._passing or page != self.page)
-        self.page = page
-        if not self._life.started and not (self._passing and self.backend.remote):
-            self.shared_page = page
+        moved = self._where.move(page, passing=passing)
+        if not (self._life.started or self._where.private):
+            self._where.share()
         if moved:
             self._ear.voiced_here = 0
         if moved and self.state is not State.STOPPED:
@@ -215,15 +222,14 @@ class Conversation:
         return exchange
 
     def _share_page(self) -> None:
-        if self.shared_page != self.page:
-            self.shared_page, self._stale = self.page, True
+        self._stale |= self._where.share()
 
     def _advance(self) -> None:
         """Between exchanges: replace a stale session, or else hand it the next turn."""
         session = self._sessions.current
         if self._exchange or self.state is State.STOPPED or not session:
             return
-        if not self._ear.gate.utterance and not (self._passing and self.backend.remote):
+        if not (self._ear.gate.utterance or self._where.private):
             self._share_page()
         if self._stale:
             self._sessions.replace()
@@ -259,7 +265,7 @@ class Conversation:
             voice=self.voice,
             schema=self.schema,
         )
-        if page and not self._passing:
+        if page and not self._where.passing:
             self.transcript.visit(page.visit)
         session = self.backend.session(context)
         return session
@@ -326,7 +332,7 @@ class Conversation:
                 exchange.add_sound(report)
                 self._enter(State.TALKING)
             case reports.Finished():
-                exchange.draining = self._life.spawn(self._drain(exchange))
+                exchange.draining = self._life.tasks.spawn(self._drain(exchange))
 
     def _on_turn_ended(self) -> None:
         self._end_exchange(cut=True)

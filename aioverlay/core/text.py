@@ -1,6 +1,7 @@
 """Text from outside: reading it, and keeping it from acting as anything but text."""
 
 import hashlib
+import os
 import re
 from pathlib import Path
 from typing import BinaryIO
@@ -10,6 +11,10 @@ import webencodings
 from aioverlay.core.errors import InputError
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def user_path(name: str | Path) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111  (Path's own raises on a name like "~notes.txt")
 
 
 def read_stream(stream: BinaryIO, name: str, limit: int) -> bytes:
@@ -53,7 +58,7 @@ def one_line(text: str, limit: int) -> str:
 
 def defused(text: str) -> str:
     """Printable, and without the `<|...|>` that a server would read as a control token."""
-    return re.sub(r"<(?=[|｜])", "< ", printable(text))
+    return re.sub(r"<(?=[|｜][^\s|｜]{1,40}[|｜]>)", "< ", printable(text))
 
 
 def mark_for(text: str) -> str:

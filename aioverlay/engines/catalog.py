@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aioverlay.core.errors import InputError
+from aioverlay.core.text import user_path
 
 MB = 10**6
 _WEIGHTS = ("config.json", "tokenizer.json", "model.safetensors")
@@ -73,7 +74,7 @@ def language_model(name: str | None = None) -> Model:
         if (name or "default").lower() in (alias, model.name, str(model.source).lower()):
             return model
     assert name
-    if (folder := Path(name).expanduser().resolve()).is_dir():
+    if (folder := user_path(name).resolve()).is_dir():
         weights, settings = list(folder.glob("*.safetensors")), [folder / file for file in _CHAT if ".json" in file]
         if not (weights and all(file.exists() for file in (*weights, *settings))):
             raise InputError(f"{name} is not a model folder: it needs {', '.join(_CHAT)}.")

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import dataclasses
 import json
-import re
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,7 +13,7 @@ from typing import Any
 import httpx2
 
 from aioverlay.core.errors import AioverlayError, InputError
-from aioverlay.core.text import one_line, printable
+from aioverlay.core.text import defused, one_line
 from aioverlay.core.tools import Tool, ToolResult
 from aioverlay.engines.chat import Message, ReplyTooLongError, Sampling
 
@@ -22,7 +21,6 @@ UNKNOWN_WINDOW = 16_384
 OLLAMA_WINDOW = 4096  # Ollama's least, and it cuts a longer prompt without a word
 MAX_TOOL_ROUNDS = 6
 TIMEOUT = httpx2.Timeout(10, read=300)  # a server on a CPU may read a long page for minutes
-_CONTROL_TOKEN = re.compile(r"<(?=[|｜][^\s|｜]{1,40}[|｜]>)")
 _CURES = {401: "Check --api-key.", 403: "Check --api-key.", 404: "Check --endpoint and -m."}
 
 
@@ -84,7 +82,7 @@ class ServedModel:
         """Runs the tools that the model calls, until it answers."""
         if prefix:
             raise InputError("A server cannot be asked to continue a prefix.")
-        sent: list[Any] = [{**message, "content": _as_text(message["content"])} for message in messages]
+        sent: list[Any] = [{**message, "content": defused(message["content"])} for message in messages]
         body = {"model": self.name, "messages": sent, "stream": True, "temperature": sampling.temperature}
         body["max_completion_tokens" if self._is_openai else "max_tokens"] = max_tokens
         if sampling.temperature and not self._is_openai:  # which refuses it
@@ -105,7 +103,7 @@ class ServedModel:
             if not calls:
                 return
             sent.append({"role": "assistant", "content": text, "tool_calls": calls})
-            sent += [{"role": "tool", "tool_call_id": c["id"], "content": _as_text(await self._call(c))} for c in calls]
+            sent += [{"role": "tool", "tool_call_id": c["id"], "content": defused(await self._call(c))} for c in calls]
         raise ServerError(f"{self.name} kept calling tools and never answered.")
 
     @property
@@ -213,11 +211,6 @@ async def _lines(response: httpx2.Response) -> AsyncGenerator[str]:
         for line in lines:
             yield line
     yield rest
-
-
-def _as_text(content: str) -> str:
-    """Servers read a control token wherever it is spelled."""
-    return _CONTROL_TOKEN.sub("< ", printable(content))
 
 
 def _declared(tool: Tool) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, quote_plus, urlsplit
 
 from aioverlay.core.errors import AioverlayError, ToolError
 from aioverlay.core.page import Page
-from aioverlay.core.text import one_line
+from aioverlay.core.text import defused, one_line
 from aioverlay.pages import load, network
 from aioverlay.pages.matching import best, find_link, terms
 from aioverlay.pages.reading import part
@@ -179,7 +179,7 @@ def _unwrapped(url: str) -> str:
 
 
 def _name(page: Page) -> str:
-    return one_line(page.title, 80).replace("<|", "< |").rstrip(".") or host_of(page.url) or "the page"
+    return defused(one_line(page.title, 80)).rstrip(".") or host_of(page.url) or "the page"
 
 
 def _spoken_time(position: float) -> str:

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Link, Page
-from aioverlay.core.text import decode, read_bytes
+from aioverlay.core.text import decode, read_bytes, user_path
 from aioverlay.pages.urls import BARE_ADDRESS, absolute, with_scheme
 
 MAX_PAGE_BYTES = 64 * 2**20
@@ -61,7 +61,7 @@ async def fetch_page(url: str, *, private_ok: bool) -> Page:
 
 
 def read_page(path: Path) -> Page:
-    path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's own raises on a name like "~notes.md")
+    path = user_path(path)
     return page_from_bytes(read_bytes(path, MAX_PAGE_BYTES), str(path), path.absolute().as_uri())
 
 

@@ -1,7 +1,9 @@
 """Recordings as people really have them."""
 
 import io
+import os
 import struct
+import threading
 
 import numpy as np
 import pytest
@@ -62,6 +64,12 @@ def test_a_piped_wav_of_unknown_length(length):
     data = bytearray((EXAMPLES / "question.wav").read_bytes())
     data[4:8] = data[40:44] = struct.pack("<I", length)
     assert read_recording(io.BytesIO(data)) == CLEAN
+
+
+def test_a_named_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[(EXAMPLES / "question.wav").read_bytes()], daemon=True).start()
+    assert read_recording(pipe) == CLEAN
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,9 @@ def test_a_command_that_fails_is_shown_and_the_conversation_goes_on(repl):
 def test_mock_audio_then_the_repl_with_its_replay_key_and_another_voice(gemini):
     with Terminal("talk", "-i", "--mock-audio", EXAMPLES / "hello.wav") as repl:
         repl.expect("» Hello there.\nYou said: Hello there.", status="ready")
+        gemini.refusals.append((1007, "No such voice"))
+        repl.enter("/voice Core")
+        repl.expect("No such voice", status="error")
         repl.enter("/voice Kore")
         repl.expect("Voice: Kore", status="ready")
         repl.press(CTRL_O)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from aioverlay.backends.gemini import codec
 from aioverlay.backends.gemini.briefing import PAGE_CHARS, Model
 from aioverlay.backends.gemini.service import Service, Timing
 from aioverlay.backends.gemini.session import GeminiSession
@@ -32,6 +33,12 @@ class GeminiBackend:
         self._model = Model(self.model, temperature, top_k)
         timing = timing or (Timing(reply=120) if self._model.thinks else Timing())
         self._service = Service(api_key, endpoint, self.model, timing)
+
+    async def prepare(self, *, voice: str | None = None, **_: bool) -> None:
+        """Try a new voice on a connection of its own, since a session that is refused ends the conversation."""
+        if voice and self._service.reached:
+            async with self._service.connect(codec.encode({"setup": self._model.setup(voice)})):
+                pass
 
     def session(self, context: Context) -> ApiSession:
         return GeminiSession(context, self._service, self._model)

@@ -28,6 +28,17 @@ class Model:
         """Whether it reasons in the background, and may go on after `generationComplete`."""
         return "extended-thinking" in self.name
 
+    def setup(self, voice: str | None) -> Json:
+        generation = {
+            "responseModalities": ["AUDIO"],  # no conversational model answers in text
+            "temperature": self.temperature,
+            "topK": self.top_k,
+            "speechConfig": {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": voice}}} if voice else None,
+            "thinkingConfig": {"thinkingLevel": "LOW"} if self.thinks else None,
+        }
+        given = {key: value for key, value in generation.items() if value is not None}
+        return {"model": f"models/{self.name}", "generationConfig": given}
+
 
 class Briefing:
     def __init__(self, context: Context, model: Model) -> None:
@@ -59,19 +70,7 @@ class Briefing:
         return "\n\n".join(filter(None, [*self._parts, "\n".join(tools), "\n".join(history)]))
 
     def _setup(self) -> Json:
-        context, model = self._context, self._model
-        generation = {
-            "responseModalities": ["AUDIO"],  # no conversational model answers in text
-            "temperature": model.temperature,
-            "topK": model.top_k,
-            "speechConfig": {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": context.voice}}}
-            if context.voice
-            else None,
-            "thinkingConfig": {"thinkingLevel": "LOW"} if model.thinks else None,
-        }
-        setup: Json = {
-            "model": f"models/{model.name}",
-            "generationConfig": {key: value for key, value in generation.items() if value is not None},
+        setup: Json = self._model.setup(self._context.voice) | {
             "inputAudioTranscription": {},
             "outputAudioTranscription": {},
             "contextWindowCompression": {"slidingWindow": {}},
@@ -80,7 +79,7 @@ class Briefing:
             setup["systemInstruction"] = {"parts": [{"text": part} for part in self._parts]}
         if declarations := self._declarations():
             setup["tools"] = [{"functionDeclarations": declarations}]
-        if not context.live:
+        if not self._context.live:
             setup["realtimeInputConfig"] = {"automaticActivityDetection": {"disabled": True}}
         return setup
 

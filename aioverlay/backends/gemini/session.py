@@ -21,6 +21,7 @@ from aioverlay.core.errors import AioverlayError
 from aioverlay.core.events import Activity, Doing, Notice, Usage
 from aioverlay.core.interfaces import Context
 from aioverlay.core.sound import FRAME_SECONDS, Frame
+from aioverlay.core.tasks import Tasks
 from aioverlay.core.text import one_line
 from aioverlay.core.transcript import Turn
 
@@ -51,7 +52,7 @@ class GeminiSession:
         self._note = ""  # about a cut reply, for the model
         self._reconnecting = False
         self._answer_due, self._turn_due = Timer(self._on_answer_overdue), Timer(self._on_turn_overdue)
-        self._tools: set[asyncio.Task[None]] = set()
+        self._tools = Tasks(lambda _, error: self._finish(_failed(f"A tool failed unexpectedly: {error!r}")))
 
     async def open(self) -> None:
         try:
@@ -69,8 +70,7 @@ class GeminiSession:
         self._utterance = None
         self._turn_due.cancel()
         await self._line.close()
-        if self._tools:
-            await asyncio.wait(self._tools)
+        await self._tools.join()
 
     def describe(self) -> str:
         return self._briefing.describe()
@@ -244,9 +244,7 @@ class GeminiSession:
                 self._on_result(answer, output, self._briefing.result)
             case codec.Call():
                 answer.begun = answer.called = True
-                answer.calls[output.id] = task = asyncio.create_task(self._call(answer, output))
-                self._tools.add(task)
-                task.add_done_callback(self._tools.discard)
+                answer.calls[output.id] = self._tools.spawn(self._call(answer, output))
                 answer.report_heard()
             case codec.Sound():
                 answer.play(output)

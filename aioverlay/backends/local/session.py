@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from aioverlay.backends.local import turns
 from aioverlay.backends.local.answerer import Answerer
@@ -17,6 +17,7 @@ from aioverlay.core.errors import AioverlayError
 from aioverlay.core.gate import is_echo
 from aioverlay.core.interfaces import Context
 from aioverlay.core.sound import FRAME_SECONDS, Frame
+from aioverlay.core.tasks import Tasks
 from aioverlay.core.text import one_line
 from aioverlay.core.transcript import Turn
 
@@ -43,7 +44,7 @@ class LocalSession:
         self._voice: Voice | None = None
         self._whisper: Whisper
         self._expected: Leaning | None = None
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks(self._on_failure)
         self._listening: asyncio.Task[None] | None = None  # looks at the utterance so far, or tries to end it
         self._replying: asyncio.Task[None] | None = None
         self._idling: asyncio.Task[None] | None = None
@@ -61,7 +62,7 @@ class LocalSession:
         if context.live:
             await self._open_ears()
         self._answerer = await self._backend.answerer(context)
-        self._idling = self._spawn(self._answerer.get_ready())
+        self._idling = self._tasks.spawn(self._answerer.get_ready())
 
     def hear(self, frame: Frame) -> None:
         if not self._utterance:
@@ -73,14 +74,14 @@ class LocalSession:
         if speaking != self._speaking:
             self._speaking = speaking
             _cancel(self._listening)
-            self._listening = None if speaking else self._spawn(self._try_ending(utterance))
+            self._listening = None if speaking else self._tasks.spawn(self._try_ending(utterance))
         elif (
             speaking
             and utterance.voiced >= self._looked_at + NEXT_LOOK
             and (not self._listening or self._listening.done())
         ):
             self._looked_at = utterance.voiced
-            self._listening = self._spawn(self._look_ahead(utterance))
+            self._listening = self._tasks.spawn(self._look_ahead(utterance))
 
     def send_speech(self, frames: Sequence[Frame]) -> None:
         async def work() -> None:
@@ -91,15 +92,15 @@ class LocalSession:
             else:
                 self._context.report(reports.Ignored())
 
-        self._replying = self._spawn(work())
+        self._replying = self._tasks.spawn(work())
 
     def send_text(self, text: str) -> None:
-        self._replying = self._spawn(self._answer(text))
+        self._replying = self._tasks.spawn(self._answer(text))
 
     def end_reply(self, turn: Turn) -> None:
         _cancel(self._replying, self._idling)
         self._replying, self._saying = None, ""
-        self._idling = self._spawn(self._answerer.get_ready())
+        self._idling = self._tasks.spawn(self._answerer.get_ready())
 
     def drop_speech(self) -> None:
         _cancel(self._listening)
@@ -109,8 +110,8 @@ class LocalSession:
         return self._answerer.describe()
 
     async def close(self) -> None:
-        _cancel(*self._tasks)
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._tasks.cancel()
+        await self._tasks.join()
 
     async def _open_ears(self) -> None:
         self._whisper = await self._backend.whisper()
@@ -156,7 +157,7 @@ class LocalSession:
         stages.append(time.monotonic())
         wait = turns.patience(text, chance)
         draft = Draft(self._voice, self._report)
-        writing = self._spawn(self._write(draft, plan))
+        writing = self._tasks.spawn(self._write(draft, plan))
         try:
             await asyncio.sleep(silent_at + wait - time.monotonic())
         except asyncio.CancelledError:
@@ -184,16 +185,7 @@ class LocalSession:
     def _forget_speech(self) -> None:
         self._utterance, self._listening, self._speaking = None, None, False
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._reap)
-        return task
-
-    def _reap(self, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
-        if task.cancelled() or not (error := task.exception()):
-            return
+    def _on_failure(self, task: asyncio.Task[None], error: BaseException) -> None:
         log.debug("an on-device task failed", exc_info=error)
         if not isinstance(error, AioverlayError):
             error = AioverlayError(f"The on-device models failed: {one_line(str(error) or type(error).__name__, 200)}")
