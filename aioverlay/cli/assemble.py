@@ -38,11 +38,17 @@ def backend(settings: Settings, notify: Notify) -> "Backend":
 
 
 async def prepare(
-    chosen: "Backend", *, hears: bool = False, speaks: bool = False, reads: bool = False, voice: str | None = None
+    chosen: "Backend",
+    *,
+    hears: bool = False,
+    speaks: bool = False,
+    reads: bool = False,
+    voice: str | None = None,
+    loads: bool = True,
 ) -> None:
     """Have a backend fetch, load or try out what will be needed."""
-    if load := getattr(chosen, "prepare", None):
-        await load(hears=hears, speaks=speaks, reads=reads, voice=voice)
+    if get_ready := getattr(chosen, "prepare", None):
+        await get_ready(hears=hears, speaks=speaks, reads=reads, voice=voice, loads=loads)
 
 
 def recording(source: str) -> Recording:

@@ -45,8 +45,9 @@ async def _converse(plan: Plan, display: Display) -> int:
         stack.callback(saving.close)
         capturer, player = await assemble.sound(plan, stack, display.notify)
         hears, reads = bool(capturer or plan.recordings), bool(options.page or options.follows_browser)
+        loads = not plan.interactive  # the REPL comes up first, and can be typed into while its session loads them
         models = asyncio.create_task(
-            assemble.prepare(backend, hears=hears, speaks=bool(player), reads=reads, voice=settings.voice)
+            assemble.prepare(backend, hears=hears, speaks=bool(player), reads=reads, voice=settings.voice, loads=loads)
         )
         stack.callback(models.cancel)
         conversation = Conversation(

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -71,7 +72,8 @@ def page_from_bytes(data: bytes, name: str, url: str = "", media_type: str = "",
     page = _parse(data, name, url, _format(data, name, media_type, file_name.suffix, charset), charset)
     if not page.text.strip():
         raise InputError(f"{name} has no text.")
-    return Page(url, page.title or file_name.name or urlsplit(url).netloc, page.text, page.links)
+    text = unicodedata.normalize("NFC", page.text)  # as a question is typed
+    return Page(url, page.title or file_name.name or urlsplit(url).netloc, text, page.links)
 
 
 def _format(data: bytes, name: str, media_type: str, suffix: str, charset: str | None) -> str:
@@ -122,6 +124,7 @@ def _transcoded(data: bytes, *charsets: str | None) -> str | None:
 
 
 def _read_markdown(text: str, url: str) -> Page:
+    text = text.replace("\xa0", " ")
     heading = _HEADING.search("".join(text[:20_000].split("```")[::2]))
     found = ((label or bare, target or bare.rstrip(".,;:")) for label, target, bare in _LINK.findall(text))
     links = (Link(label, address) for label, target in found if (address := absolute(target, url)))

@@ -75,4 +75,6 @@ def status_bar(overlay: Overlay, setup: Setup, lit: int, width: int) -> Text:
 def _label(mode: Mode, setup: Setup) -> str:
     if mode is Mode.LISTENING and (setup.push_to_talk or not setup.hears):
         return "ready"
+    if mode is Mode.CONNECTING and setup.backend == "local":
+        return Mode.LOADING.value
     return "replying" if mode is Mode.SPEAKING and not setup.speaks else mode.value

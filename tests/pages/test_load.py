@@ -196,3 +196,8 @@ def test_a_text_file_loads_no_heavy_library(tmp_path):
         f"; assert 'asyncio' not in sys.modules; import aioverlay.pages.tools; assert not {heavy} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.md"], check=True)
+
+
+def test_decomposed_accents_and_pasted_spaces_read_as_typed_ones():
+    pasted = page_from_bytes("#\xa0Menu\n\nThe cafe\u0301 opens at\xa0nine.".encode(), "menu.md")
+    assert (pasted.title, pasted.text) == ("Menu", "# Menu\n\nThe café opens at nine.")

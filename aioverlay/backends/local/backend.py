@@ -40,7 +40,9 @@ class LocalBackend:
         self._served: ServedModel | None = None
         self._sampling = Sampling(float(top_k is not None) if temperature is None else temperature, top_k or 3)
 
-    async def prepare(self, *, hears: bool, speaks: bool, voice: str | None = None, reads: bool = False) -> None:
+    async def prepare(
+        self, *, hears: bool, speaks: bool, voice: str | None = None, reads: bool = False, loads: bool = True
+    ) -> None:
         """Fetch and load, side by side, the models that are known to be needed. Any other is when it first is."""
         wanted: list[tuple[bool, Sequence[Model], Callable[[], Awaitable[object]]]] = [
             (True, [self._weights] if self._weights else [], self._language_model),
@@ -49,7 +51,7 @@ class LocalBackend:
             (reads and not self.remote, catalog.JUDGES, _judges),
         ]
         await loading.ensure([model for needed, models, _ in wanted if needed for model in models])
-        await asyncio.gather(*(load() for needed, _, load in wanted if needed))
+        await asyncio.gather(*(load() for needed, _, load in wanted if needed and loads))
 
     def session(self, context: Context) -> ApiSession:
         from aioverlay.backends.local.session import LocalSession
