@@ -22,9 +22,10 @@ class Sampling:
 class Hints:
     """For the on-device model."""
 
-    quote: str = ""  # words that the reply keeps to where it is unsure
+    quote: str = ""  # words that the reply is nudged into beginning, somewhere
     opening: str = ""  # a guess at its first words, which only saves time
     never_opens: tuple[str, ...] = ()  # words that it may not begin with
+    closely: bool = False  # it also keeps to the quote, which helps a tiny model and makes a larger one garble it
 
 
 NO_HINTS = Hints()

@@ -81,7 +81,8 @@ class LocalModel:
         )
         prompt += self._encode(prefix)
         left = min(max_tokens, self.window - len(prompt) - GUESSES)
-        quoted = self._encode(hints.quote) + self._encode(f" {hints.quote}") if hints.quote else []
+        spellings = [self._encode(gap + hints.quote) for gap in ("", " ") if hints.quote]
+        quoted = [token for ids in spellings for token in (ids if hints.closely else ids[:1])]
         leaning, previous = Leaning(quoted, TOKEN_BONUS, PAIR_BONUS), -1
 
         def choose(logits: Logits) -> int | None:
@@ -89,6 +90,8 @@ class LocalModel:
             logits[self._banned] = -np.inf
             if previous < 0:
                 logits[[self._encode(word)[0] for word in hints.never_opens]] = -np.inf
+            if previous in quoted and not hints.closely:
+                quoted.clear()
             if quoted and logits.argmax() not in self._endings:
                 leaning.apply(logits, previous)
             previous = grammar.choose(logits, self._sampler(sampling)) if grammar else self._sampler(sampling)(logits)

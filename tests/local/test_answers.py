@@ -2,11 +2,13 @@
 
 import random
 import re
+from datetime import datetime
 
 import pytest
 
 from aioverlay.backends.local import LocalBackend
 from aioverlay.backends.local.grounding import NOT_ON_PAGE
+from aioverlay.backends.local.planner import NOT_LIVE
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
@@ -46,6 +48,15 @@ async def test_general_questions_and_small_talk_get_ordinary_answers():
 async def test_a_question_about_the_page_s_subject_is_not_answered_from_memory():
     page = Page("", "Swift vacuum", "# In the box\n\n- Motorized floor head\n- Crevice tool")
     assert (await replies("How wide is the floor head?", "Do they have a lift?", page=page))[0] == [NOT_ON_PAGE] * 2
+
+
+async def test_another_tower_is_not_given_this_one_s_height():
+    assert "38" not in (await replies("How tall is the Eiffel Tower?"))[0][0]
+
+
+async def test_the_present_is_not_made_up():
+    (weather, date), _ = await replies("What's the weather like today?", "What day is it?")
+    assert weather == NOT_LIVE and str(datetime.now().year) in date
 
 
 async def test_a_follow_up_finds_its_own_row():

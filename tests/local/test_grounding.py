@@ -14,7 +14,7 @@ def checked(request):
             for start in range(0, len(reply), request.param):
                 yield reply[start : start + request.param]
 
-        return "".join([piece async for piece in grounded(pieces(), Grounds(question, PAGE, sure))])
+        return "".join([piece async for piece in grounded(pieces(), Grounds(question, PAGE + question, sure))])
 
     return checked
 
@@ -38,6 +38,12 @@ async def test_an_invented_figure_is_never_shown(checked, reply):
     assert await checked(reply, sure=False) == NOT_ON_PAGE
     hurried = await checked(reply)
     assert hurried.endswith((NOT_ON_PAGE, BROKEN_OFF)) and not any(map(str.isdigit, hurried))
+
+
+async def test_a_name_is_checked_when_it_is_the_answer(checked):
+    reply = "It was built by the Harbour Trust."
+    assert await checked(reply, "Who built it?", sure=False) == NOT_ON_PAGE
+    assert await checked(reply, "Who is the Harbour Trust?") == await checked(reply, "What is it?") == reply
 
 
 async def test_what_came_before_an_invented_figure_is_kept(checked):

@@ -76,3 +76,21 @@ def test_a_scrap_of_the_reply_does_not_break_in():
         False,
         False,
     ]
+
+
+@pytest.mark.parametrize(
+    ("question", "clock", "live"),
+    [
+        ("What time is it?", True, False),
+        ("Hey, what's today's date?", True, False),
+        ("What time is it open?", False, False),
+        ("Will it rain tomorrow?", False, True),
+        ("What's the weather?", False, True),
+        ("How does weather form?", False, False),
+        ("What is electric current?", False, False),
+        ("How does current relate to the flow rate?", False, False),
+        ("Now, what is a heart rate?", False, False),
+    ],
+)
+def test_questions_about_the_present(question, clock, live):
+    assert (intent.wants_clock(question), intent.wants_live_facts(question)) == (clock, live)

@@ -4,12 +4,15 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from enum import Enum, auto
 from pathlib import Path
 
 import numpy as np
 
 from aioverlay.backends.local.index import PageIndex
+from aioverlay.backends.local.intent import wants_name
+from aioverlay.backends.local.keywords import names, terms
 from aioverlay.engines.relevance import Judges
 
 CANDIDATES = 6  # by words, and as many by meaning
@@ -18,7 +21,7 @@ SOON_EMBEDDED, WORTH_WAITING = 100, 1500
 JUDGED = 3
 # These were fitted on the tuning questions of the answers benchmark.
 READER_WEIGHT, RANKER_WEIGHT = 0.6, 0.4
-SURE, SURE_ENOUGH, ANSWERS = 10.0, 5.0, -4.0
+SURE, SURE_ENOUGH, DOUBTFUL, ANSWERS = 10.0, 5.0, 0.0, -4.0
 CLOSE_RUNNER_UP = 2.5
 BOILERPLATE, NO_NUMBER, PAIR = 5.0, 8.0, 3.0  # penalties
 UNRELATED = 0.2
@@ -48,10 +51,7 @@ class Evidence:
     words: str = ""  # of the best passage, that seem to be the answer
     similarity: float = 0.0
     score: float = -np.inf
-
-    @property
-    def sure(self) -> bool:
-        return self.score > SURE_ENOUGH
+    sure: bool = False  # enough for the answer to be heard before all of it has been checked
 
 
 async def find(judges: Judges, index: PageIndex, question: str, context: str = "", *, hurry: bool = False) -> Evidence:
@@ -68,8 +68,8 @@ async def _search(judges: Judges, index: PageIndex, question: str, context: str,
     (vector,) = await judges.embedder.embed([question])
     similarities = index.similarities(vector)
     similarity = float(similarities.max(initial=0))
-    general = (vector * _GENERAL).sum() + _GENERAL_BIAS > 4 * max(0, similarity - UNRELATED)
-    otherwise = Verdict.GENERAL if general else Verdict.NOT_SAID
+    generality = (vector * _GENERAL).sum() + _GENERAL_BIAS
+    otherwise = Verdict.GENERAL if generality > 4 * max(0, similarity - UNRELATED) else Verdict.NOT_SAID
     found = [*index.keywords.best(question, CANDIDATES), *np.argsort(-similarities)[:CANDIDATES].tolist()]
     near = index.keywords.best(f"{question} {context}", JUDGED) if context else []
     if not (found := list(dict.fromkeys(found + near))):
@@ -84,10 +84,22 @@ async def _search(judges: Judges, index: PageIndex, question: str, context: str,
             best = [i for i in best if i == each or (ranks[i] > ranks[each] - CLOSE_RUNNER_UP and not hurry)]
             break
     (score, words), top = max(judged)
-    if score <= ANSWERS and (pair := index.with_next(best[0])):  # "The keeper stayed. ... She won a medal."
+    if ANSWERS < score < DOUBTFUL:  # the others would only mislead
+        best = [top]
+    elif score <= ANSWERS and (pair := index.with_next(best[0])):  # "The keeper stayed. ... She won a medal."
         together, words = await _judged(judges, question, index.excerpt(pair).removeprefix("# "), ranks[best[0]])
         score, top, best = together - PAIR, pair[1] if words in index.labelled[pair[1]] else pair[0], pair
-    return Evidence(Verdict.ANSWERED if score > ANSWERS else otherwise, top, best, words, similarity, score)
+    if (generality > 0 or score <= SURE_ENOUGH) and _names_a_stranger(question, index, best):
+        return Evidence(Verdict.GENERAL if generality > 0 else Verdict.NOT_SAID)
+    sure = score > SURE_ENOUGH and not (wants_name(question) and words == words.lower())
+    return Evidence(Verdict.ANSWERED if score > ANSWERS else otherwise, top, best, words, similarity, score, sure)
+
+
+def _names_a_stranger(question: str, index: PageIndex, passages: Sequence[int]) -> bool:
+    """Asked how tall another tower is, the judges point to this one's height. A near spelling may be a mishearing."""
+    nearby = terms(index.excerpt(passages))
+    named = terms(" ".join(names(question)))
+    return any(name not in index.keywords and not get_close_matches(name, nearby, 1, 0.7) for name in named)
 
 
 async def _judged(judges: Judges, question: str, passage: str, rank: float) -> tuple[float, str]:

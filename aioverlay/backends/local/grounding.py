@@ -1,17 +1,18 @@
-"""Checks an answer from the page as it is written: for a figure that is made up, and a "yes" that is not meant."""
+"""Checks an answer from the page as it is written: for a made-up figure or name, and a "yes" that is not meant."""
 
 import re
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
 from dataclasses import dataclass
 
-from aioverlay.backends.local.keywords import terms
+from aioverlay.backends.local.intent import wants_name
+from aioverlay.backends.local.keywords import names, terms
 from aioverlay.backends.local.numbers import figures, stated
 from aioverlay.backends.local.sentences import sentence_ends
 
 NOT_ON_PAGE = "The page doesn't say."
 BROKEN_OFF = "… Sorry, I can't confirm the rest from the page."
 _LIST_NUMBER = re.compile(r"(?m)^\s*\d{1,2}[.)] ")
-_OPEN_NUMBER = re.compile(r"[$£€]?\d[\d.,:]{0,40}$|[$£€]$")
+_UNFINISHED = re.compile(r"[$£€]?\d[\d.,:]{0,40}$|[$£€]$|(?<=[a-z,] )[A-Z][a-z]*$")
 _YES = "Yes, "
 _CLAUSE_END = re.compile(r"[,;:.!?]\s|\b(?:not|no|never|cannot|but)\s|n't\s")
 
@@ -24,7 +25,7 @@ class Grounds:
 
 
 def grounded(pieces: AsyncIterable[str], grounds: Grounds) -> AsyncGenerator[str]:
-    return _with_known_figures(_with_honest_yes(aiter(pieces), grounds.question), grounds)
+    return _with_known_facts(_with_honest_yes(aiter(pieces), grounds.question), grounds)
 
 
 async def _with_honest_yes(pieces: AsyncIterator[str], question: str) -> AsyncGenerator[str]:
@@ -52,23 +53,28 @@ def _without_yes(text: str) -> str:
     return re.sub(rf"^{_YES}(.)", lambda match: match[1].upper(), text)
 
 
-async def _with_known_figures(pieces: AsyncIterable[str], grounds: Grounds) -> AsyncGenerator[str]:
-    """The reply, up to the sentence with a figure that its grounds lack.
+async def _with_known_facts(pieces: AsyncIterable[str], grounds: Grounds) -> AsyncGenerator[str]:
+    """The reply, up to the sentence with a figure that its grounds lack, or such a name if it is asked who.
 
     A sentence is passed on once it is whole. To be quick, the first is not waited for if the grounds are sure.
     """
-    known, text, passed = stated(grounds.text), "", 0
+    known, text, passed = stated(grounds.text) | set(terms(grounds.text)), "", 0
+
+    def invents(text: str) -> bool:
+        named = terms(" ".join(names(text))) if wants_name(grounds.question) else ()
+        return not figures(_LIST_NUMBER.sub("", text)).union(named) <= known
+
     async for piece in pieces:
         text += piece
-        settled = _OPEN_NUMBER.sub("", text)
-        if _invents(settled, known):
+        settled = _UNFINISHED.sub("", text)
+        if invents(settled):
             break
         end = max(sentence_ends(text), default=len(settled.rstrip()) if grounds.sure else 0)
         if end > passed:
             yield text[passed:end]
             passed = end
     else:
-        if not _invents(text, known):
+        if not invents(text):
             if text[passed:]:
                 yield text[passed:]
             return
@@ -76,7 +82,3 @@ async def _with_known_figures(pieces: AsyncIterable[str], grounds: Grounds) -> A
         yield NOT_ON_PAGE
     elif passed not in sentence_ends(text):
         yield BROKEN_OFF
-
-
-def _invents(text: str, known: set[str]) -> bool:
-    return not figures(_LIST_NUMBER.sub("", text)) <= known

@@ -50,6 +50,15 @@ _HUSH = _pattern(
     r"^(?:stop|wait|quiet|be quiet|shut up|never ?mind|hold on|hang on|that's enough|cancel)"
     r"(?:,? (?:it|talking|please))*\W*$"
 )
+_CLOCK = _pattern(
+    r"^(?:tell me )?(?:what(?: time| day| date| year) is it|(?:what(?:'s| is) )?(?:the (?:time|date)|today's date))"
+    r"(?: (?:right )?now| today)?\W*$"
+)
+_LIVE = _pattern(
+    r"^(?:what|how)(?:'s| is) the (?:weather|forecast|news)(?: like)?(?: outside)?\W*$"
+    r"|^(?=.*\b(?:today|tonight|tomorrow|yesterday|right now|latest|last night|this week)\b)"
+    r".*\b(?:weather|forecast|rain|snow|temperature|news|score|won|stock|price|rate|traffic)s?\b"
+)
 _ELLIPSIS = _pattern(r"^(?:(?:and |but )?(?:what|how) about|and)\s+(\w.{0,100}?)\W*$")
 _PRONOUN = _pattern(r"\b(?:it|its|he|him|his|she|her|they|them|their|that one|those|(?:there|that)(?=\W*$))\b")
 _PAGE_WORD = _pattern(rf"\b(?:{_INPUT}|here|the author)\b")
@@ -99,6 +108,19 @@ def wants_recall(text: str) -> bool:
 
 def wants_quiet(text: str) -> bool:
     return bool(_HUSH.search(_request(text)))
+
+
+def wants_name(text: str) -> bool:
+    return words(_request(text))[:1] == ["who"]
+
+
+def wants_clock(text: str) -> bool:
+    return bool(_CLOCK.search(_request(text)))
+
+
+def wants_live_facts(text: str) -> bool:
+    request = _request(text)
+    return len(request) < 100 and request.endswith("?") and bool(_LIVE.search(request))
 
 
 def is_chat(text: str) -> bool:

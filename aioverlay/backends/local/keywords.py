@@ -19,6 +19,7 @@ COMMON = frozenset(
         were what when where which who whom whose why will with would you your""",
     )
 )
+_DATE = re.compile(r"\w+days?|(?:Jan|Febr)uary|March|April|May|June|July|August|(?:Septem|Octo|Novem|Decem)ber")
 
 
 @lru_cache(100_000)
@@ -29,6 +30,11 @@ def _stem(word: str) -> str:
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
     return [_stem(word) for word in re.findall(r"[^\W\d_]+|\d+", text.lower()) if word not in COMMON]
+
+
+def names(text: str) -> list[str]:
+    """The words that have a capital in mid-sentence. Days and months are none, as a range implies those within it."""
+    return [word for word in re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b", text) if not _DATE.fullmatch(word)]
 
 
 class KeywordIndex:

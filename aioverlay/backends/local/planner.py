@@ -1,6 +1,7 @@
 """Decides how to answer a turn: for a small model on this machine, or for a larger one behind a server."""
 
 import json
+from datetime import datetime
 from string import ascii_lowercase
 from typing import Protocol
 
@@ -18,6 +19,7 @@ from aioverlay.core.transcript import Turn
 from aioverlay.engines.chat import Hints
 from aioverlay.engines.relevance import Judges
 
+NOT_LIVE = "I can't know that without a page that has it."
 ON_TOPIC = 0.3  # a remark this similar to a passage is answered with the passage in view
 GIST_CHARS = 350
 
@@ -68,11 +70,14 @@ class SmallModelPlanner:
             return await self._plan_json(question)
         if intent.wants_quiet(question):
             return Say(question, "Okay.")
+        if intent.wants_clock(question) and not (page and " the " in question):  # "the date" may be the page's
+            now = datetime.now()
+            return Say(question, f"It is {now:%H:%M} on {now:%A} {now.day} {now:%B %Y}.")
         visits = [visit for visit in dict.fromkeys(self._context.transcript.visits) if not page or visit != page.visit]
         if (earlier or visits) and (intent.wants_recall(question) or self._names_another_page(question, visits)):
             return Ask(question, self.frame(recalled(question, earlier, visits), question))
         if not (page and self._judges):
-            return Ask(question, question)
+            return _from_memory(question)
         if page.selection and intent.points_at_selection(question):
             return ReadAll(question, page.selection)
         if intent.wants_gist(question):
@@ -108,7 +113,8 @@ class SmallModelPlanner:
             # What the model read for a shorter version of this question stays first, so that it need not be read again.
             self._read = [each for each in self._read if each in chosen and self._context.live]
             self._read += [each for each in chosen if each not in self._read]
-            hints = Hints(found.words, intent.likely_opening(whole, found.words), intent.parroted_openings(whole))
+            opening = intent.likely_opening(whole, found.words)
+            hints = Hints(found.words, opening, intent.parroted_openings(whole), closely=self._tiny)
             prompt = self.frame(self._index.excerpt(self._read), f"Question: {whole}")
             return Ask(
                 question, prompt, hints, None if chat else Grounds(whole, f"{self.system()}\n{prompt}", found.sure)
@@ -116,7 +122,7 @@ class SmallModelPlanner:
         if chat or (
             found.verdict is Verdict.GENERAL and not intent.points_at(whole, self._index.excerpt(found.likely))
         ):
-            return Ask(question, question)
+            return _from_memory(question)
         return Say(question, NOT_ON_PAGE if page.loaded else "The page is still loading.")
 
     def _gist(self, title: str) -> str:
@@ -124,6 +130,10 @@ class SmallModelPlanner:
         headings = dict.fromkeys(each.heading for each in self._index.passages)
         opening = next(prose, self._index.excerpt([0]) if self._index.passages else "")
         return f"{title}\n{opening[:GIST_CHARS]}\n{one_line('; '.join(list(headings)[1:]), GIST_CHARS // 2)}".strip()
+
+
+def _from_memory(question: str) -> Plan:
+    return Say(question, NOT_LIVE) if intent.wants_live_facts(question) else Ask(question, question)
 
 
 class LargeModelPlanner:
