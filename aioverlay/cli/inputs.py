@@ -44,27 +44,22 @@ def unknown_variables(persona: Persona, instruction: Instruction) -> str | None:
 
 
 def read_schema(source: str) -> dict[str, Any]:
-    import jsonschema
+    from aioverlay.core.schema import Schema
 
     schema = parse_object(read_bytes(user_path(source), MAX_SCHEMA_BYTES), source)
-    try:
-        jsonschema.validators.validator_for(schema).check_schema(schema)
-        outside = [reference for reference in _references(schema) if not reference.startswith("#")]
-    except jsonschema.SchemaError as error:
-        raise InputError(f"{source} is not a valid JSON schema: at {error.json_path}, {error.message}.") from None
-    except (RecursionError, TypeError):
-        raise InputError(f"{source} is not a valid JSON schema, or is nested too deeply.") from None
-    if outside:
+    Schema(schema, source)
+    if outside := [reference for reference in _references(schema) if not reference.startswith("#")]:
         raise InputError(f"{source} refers to {outside[0]}. Copy that schema into the file, under $defs.")
     return schema
 
 
-def _references(node: object) -> Iterator[str]:
-    if isinstance(node, dict) and isinstance(node.get("$ref"), str):
-        yield node["$ref"]
-    if isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _references(child)
+def _references(schema: object) -> Iterator[str]:
+    nodes = [schema]
+    for node in nodes:
+        if isinstance(node, dict) and isinstance(node.get("$ref"), str):
+            yield node["$ref"]
+        if isinstance(node, dict | list):
+            nodes += node.values() if isinstance(node, dict) else node
 
 
 def read_stdin(limit: int = MAX_PROMPT_BYTES) -> str:

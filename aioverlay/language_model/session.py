@@ -185,9 +185,9 @@ class Session:
         messages = self._accept(prompt) or as_messages("")
         check: Callable[[str], object] = len
         if schema is not None:
-            from aioverlay.language_model.schema import Schema
+            from aioverlay.language_model.constraint import Constraint
 
-            check = Schema(schema).check
+            check = Constraint(schema).check
 
         async def work() -> str:
             window, entry = self._admit(messages)

@@ -127,7 +127,7 @@ async def test_the_result_is_the_only_text(start, server, schema, value, argumen
 async def test_a_wrong_result_may_be_corrected(start, server):
     stage = await start(Reply(calls=[("give_result", {"result": [0]})], result=[1]), schema=NUMBERS)
     assert (await stage.talk.ask("Count.")).text == "[1]"
-    assert "less than the minimum of 1 at $[0]" in server.tool_results[0][1]["error"]
+    assert "at $[0], 0 is less than the minimum of 1" in server.tool_results[0][1]["error"]
 
 
 @pytest.mark.parametrize("reply", [Reply(calls=[("give_result", {})] * 3), Reply("I would rather talk.")])
@@ -146,5 +146,5 @@ def test_a_reference_is_never_fetched(server):
 
 
 def test_a_wrong_schema_is_bad_input():
-    with pytest.raises(InputError, match="schema is not valid"):
+    with pytest.raises(InputError, match="not a valid JSON schema"):
         Result({"type": "text"})

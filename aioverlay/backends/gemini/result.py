@@ -4,7 +4,6 @@ import json
 
 from aioverlay.backends.gemini.codec import Json
 from aioverlay.backends.gemini.functions import Function
-from aioverlay.core.errors import InputError
 
 NAME = "give_result"
 RULE = f"Answer every request by calling {NAME} once with the whole result. Say nothing aloud."
@@ -12,25 +11,15 @@ RULE = f"Answer every request by calling {NAME} once with the whole result. Say 
 
 class Result(Function):
     def __init__(self, schema: Json) -> None:
-        import jsonschema
-        import referencing
+        from aioverlay.core.schema import Schema
 
-        kind = jsonschema.validators.validator_for(schema)
-        try:
-            kind.check_schema(schema)
-        except jsonschema.SchemaError as error:
-            raise InputError(f"The schema is not valid: {error.message}") from None
-        self._validator = kind(schema, registry=referencing.Registry())  # with a registry it fetches nothing
+        self._schema = Schema(schema)
         super().__init__(NAME, f"Give the result. It must fit this JSON schema: {json.dumps(schema)}", schema)
 
     def text(self, args: Json) -> str:
         """The result as JSON. Raises ValueError, with what is wrong, unless it fits the schema."""
-        from referencing.exceptions import Unresolvable
-
         try:
-            value = self.value(args)
-            if error := next(self._validator.iter_errors(value), None):
-                raise ValueError(f"{error.message} at {error.json_path}")
-        except (Unresolvable, RecursionError):
-            raise ValueError("the schema has a $ref that cannot be followed") from None
+            self._schema.check(value := self.value(args))
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
         return json.dumps(value, ensure_ascii=False, allow_nan=False)

@@ -40,12 +40,12 @@ class WholeReader:
 
     async def as_json(self, request: str, text: str, schema: dict[str, Any]) -> AsyncGenerator[str]:
         """For an `ask` that gives JSON: each piece's result, merged."""
-        from aioverlay.language_model.schema import Schema
+        from aioverlay.language_model.constraint import Constraint
 
         merged = None
         async for _, result in self._each(request, text, self._size):
             merged = _merged(merged, json.loads(result))
-        Schema(schema).check(whole := json.dumps(merged, ensure_ascii=False))
+        Constraint(schema).check(whole := json.dumps(merged, ensure_ascii=False))
         yield whole
 
     async def _rewrite(self, request: str, text: str) -> AsyncGenerator[str]:
