@@ -14,7 +14,7 @@ def checked(request):
             for start in range(0, len(reply), request.param):
                 yield reply[start : start + request.param]
 
-        return "".join([piece async for piece in grounded(pieces(), Grounds(question, PAGE + question, sure))])
+        return "".join([piece async for piece in grounded(pieces(), Grounds(question, PAGE, "", sure))])
 
     return checked
 
@@ -26,7 +26,7 @@ def checked(request):
         "It opens at 3:00 PM and closes at 12.",
         "It has 190 steps. There are 59,100 bricks, and 2,000,000 fans.",
         "£12.50",
-        "You can:\n1. Climb it.\n4. Leave.",
+        "You can:\n1. Climb the steps.\n4. Leave.",
     ],
 )
 async def test_the_page_s_figures_pass_in_any_spelling(checked, reply, sure):
@@ -44,6 +44,14 @@ async def test_a_name_is_checked_when_it_is_the_answer(checked):
     reply = "It was built by the Harbour Trust."
     assert await checked(reply, "Who built it?", sure=False) == NOT_ON_PAGE
     assert await checked(reply, "Who is the Harbour Trust?") == await checked(reply, "What is it?") == reply
+
+
+async def test_a_doubtful_answer_must_draw_on_its_passages(checked):
+    assert (
+        await checked("It uses the GTK toolkit. That is free.", "Which toolkit does it use?", sure=False) == NOT_ON_PAGE
+    )
+    for question, reply in [("What is it made of?", "It is made of red bricks."), ("Is it a toolkit?", "No, never.")]:
+        assert await checked(reply, question, sure=False) == reply
 
 
 async def test_what_came_before_an_invented_figure_is_kept(checked):

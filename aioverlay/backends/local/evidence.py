@@ -22,6 +22,7 @@ JUDGED = 3
 # These were fitted on the tuning questions of the answers benchmark.
 READER_WEIGHT, RANKER_WEIGHT = 0.6, 0.4
 SURE, SURE_ENOUGH, DOUBTFUL, ANSWERS = 10.0, 5.0, 0.0, -4.0
+NAMES_SOMEONE = -1.5  # any name nearby looks a little like the answer to "who"
 CLOSE_RUNNER_UP = 2.5
 BOILERPLATE, NO_NUMBER, PAIR = 5.0, 8.0, 3.0  # penalties
 UNRELATED = 0.2
@@ -92,7 +93,8 @@ async def _search(judges: Judges, index: PageIndex, question: str, context: str,
     if (generality > 0 or score <= SURE_ENOUGH) and _names_a_stranger(question, index, best):
         return Evidence(Verdict.GENERAL if generality > 0 else Verdict.NOT_SAID)
     sure = score > SURE_ENOUGH and not (wants_name(question) and words == words.lower())
-    return Evidence(Verdict.ANSWERED if score > ANSWERS else otherwise, top, best, words, similarity, score, sure)
+    answered = score > (NAMES_SOMEONE if wants_name(question) else ANSWERS)
+    return Evidence(Verdict.ANSWERED if answered else otherwise, top, best, words, similarity, score, sure)
 
 
 def _names_a_stranger(question: str, index: PageIndex, passages: Sequence[int]) -> bool:

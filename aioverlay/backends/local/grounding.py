@@ -3,8 +3,9 @@
 import re
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
 from dataclasses import dataclass
+from functools import cached_property
 
-from aioverlay.backends.local.intent import wants_name
+from aioverlay.backends.local.intent import wants_name, wants_yes_or_no
 from aioverlay.backends.local.keywords import names, terms
 from aioverlay.backends.local.numbers import figures, stated
 from aioverlay.backends.local.sentences import sentence_ends
@@ -20,8 +21,31 @@ _CLAUSE_END = re.compile(r"[,;:.!?]\s|\b(?:not|no|never|cannot|but)\s|n't\s")
 @dataclass(frozen=True)
 class Grounds:
     question: str
-    text: str  # all that the answer may draw on
-    sure: bool  # that it holds the answer
+    passages: str
+    instruction: str  # with the page's title
+    sure: bool  # that the passages hold the answer
+
+    @cached_property
+    def _given(self) -> set[str]:
+        return _vocabulary(f"{self.instruction}\n{self.question}")
+
+    @cached_property
+    def _read(self) -> set[str]:
+        return _vocabulary(self.passages)
+
+    def lack(self, reply: str) -> bool:
+        """Whether the reply has a figure that they do not, or such a name when the question is who."""
+        named = terms(" ".join(names(reply))) if wants_name(self.question) else ()
+        return bool(figures(_LIST_NUMBER.sub("", reply)).union(named) - self._given - self._read)
+
+    def are_ignored_by(self, reply: str) -> bool:
+        """Whether all that the reply adds to the question comes from elsewhere. A yes or no may add only itself."""
+        added = set(terms(reply)) - self._given
+        return bool(added) and not added & self._read and not wants_yes_or_no(self.question)
+
+
+def _vocabulary(text: str) -> set[str]:
+    return stated(text) | set(terms(text))
 
 
 def grounded(pieces: AsyncIterable[str], grounds: Grounds) -> AsyncGenerator[str]:
@@ -54,27 +78,26 @@ def _without_yes(text: str) -> str:
 
 
 async def _with_known_facts(pieces: AsyncIterable[str], grounds: Grounds) -> AsyncGenerator[str]:
-    """The reply, up to the sentence with a figure that its grounds lack, or such a name if it is asked who.
+    """The reply, up to a sentence that has what its grounds lack.
 
     A sentence is passed on once it is whole. To be quick, the first is not waited for if the grounds are sure.
     """
-    known, text, passed = stated(grounds.text) | set(terms(grounds.text)), "", 0
+    text, passed = "", 0
 
-    def invents(text: str) -> bool:
-        named = terms(" ".join(names(text))) if wants_name(grounds.question) else ()
-        return not figures(_LIST_NUMBER.sub("", text)).union(named) <= known
+    def invents(text: str, *, whole: bool) -> bool:
+        return grounds.lack(text) or (whole and not (passed or grounds.sure) and grounds.are_ignored_by(text))
 
     async for piece in pieces:
         text += piece
         settled = _UNFINISHED.sub("", text)
-        if invents(settled):
-            break
         end = max(sentence_ends(text), default=len(settled.rstrip()) if grounds.sure else 0)
+        if invents(settled, whole=end > 0):
+            break
         if end > passed:
             yield text[passed:end]
             passed = end
     else:
-        if not invents(text):
+        if not invents(text, whole=True):
             if text[passed:]:
                 yield text[passed:]
             return

@@ -114,6 +114,10 @@ def wants_name(text: str) -> bool:
     return words(_request(text))[:1] == ["who"]
 
 
+def wants_yes_or_no(text: str) -> bool:
+    return bool(AUXILIARIES.intersection(words(_request(text))[:1]))
+
+
 def wants_clock(text: str) -> bool:
     return bool(_CLOCK.search(_request(text)))
 

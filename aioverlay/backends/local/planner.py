@@ -115,10 +115,9 @@ class SmallModelPlanner:
             self._read += [each for each in chosen if each not in self._read]
             opening = intent.likely_opening(whole, found.words)
             hints = Hints(found.words, opening, intent.parroted_openings(whole), closely=self._tiny)
-            prompt = self.frame(self._index.excerpt(self._read), f"Question: {whole}")
-            return Ask(
-                question, prompt, hints, None if chat else Grounds(whole, f"{self.system()}\n{prompt}", found.sure)
-            )
+            passages = self._index.excerpt(self._read)
+            grounds = None if chat else Grounds(whole, passages, self.system(), found.sure)
+            return Ask(question, self.frame(passages, f"Question: {whole}"), hints, grounds)
         if chat or (
             found.verdict is Verdict.GENERAL and not intent.points_at(whole, self._index.excerpt(found.likely))
         ):
