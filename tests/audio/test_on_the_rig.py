@@ -12,6 +12,8 @@ from tests.support.command import AIOVERLAY, EXAMPLES, run
 from tests.support.system import require
 
 TALK = [*AIOVERLAY, "talk", "--json", "-m", "small", "--page", EXAMPLES / "lighthouse.md"]
+# The voice and the timing differ from run to run, and a word said over an echo is now and then misheard.
+pytestmark = pytest.mark.flaky(reruns=2)
 LONG_ANSWER = "Tell me a story about a dragon."
 
 

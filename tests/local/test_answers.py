@@ -27,6 +27,7 @@ async def replies(*questions, page=LIGHTHOUSE):
     ("question", "answer"),
     [
         ("How many steps are there?", "172"),
+        ("week, how many steps are there?", "172"),
         ("What is it made of?", "granite"),
         ("What is this page about?", "ighthouse"),
     ],

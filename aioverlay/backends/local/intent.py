@@ -1,6 +1,7 @@
 """What kind of thing the user is asking for, from its wording."""
 
 import re
+from collections.abc import Container
 
 from aioverlay.backends.local.grammar_words import AUXILIARIES, PREPOSITIONS, QUESTION_WORDS
 from aioverlay.backends.local.keywords import terms
@@ -138,6 +139,13 @@ def points_at(text: str, passages: str) -> bool:
     """Whether a question that could be a general one is about the page, its owners, or a thing in these passages."""
     named = terms(text.partition(" the ")[2])
     return bool(_PAGE_WORD.search(text) or _THEY.search(text) or (named and set(named) <= set(terms(passages))))
+
+
+def without_lead_in(text: str, known: Container[str]) -> str:
+    """Without a stray word before the question, such as "wait" or a mishearing of it, unless the page has that word."""
+    first, _, rest = text.partition(" ")
+    stray = (found := terms(first)) and not any(term in known for term in found)
+    return rest if stray and QUESTION_WORDS.intersection(words(rest)[:1]) and not _TELL.match(text) else text
 
 
 def leans_on_context(text: str) -> bool:

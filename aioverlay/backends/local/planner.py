@@ -104,7 +104,7 @@ class SmallModelPlanner:
         )
 
     async def _plan_from_evidence(self, question: str, earlier: list[Turn], judges: Judges, page: Page) -> Plan:
-        whole = intent.completed(question, last_question(earlier))
+        whole = intent.without_lead_in(intent.completed(question, last_question(earlier)), self._index.keywords)
         context = " ".join(turn.text for turn in earlier[-2:]) if intent.leans_on_context(whole) else ""
         found = await evidence.find(judges, self._index, whole, context, hurry=self._context.speak)
         chat = intent.is_chat(whole)
