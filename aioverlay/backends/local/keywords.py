@@ -48,7 +48,7 @@ class KeywordIndex:
         mean = sum(lengths) / len(lengths) if any(lengths) else 1
         self._damping = [SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / mean) for length in lengths]
 
-    def __contains__(self, term: str) -> bool:
+    def __contains__(self, term: object) -> bool:
         return term in self._places
 
     def best(self, query: str, count: int) -> list[int]:
