@@ -100,7 +100,7 @@ async def _search(judges: Judges, index: PageIndex, question: str, context: str,
 def _names_a_stranger(question: str, index: PageIndex, passages: Sequence[int]) -> bool:
     """Asked how tall another tower is, the judges point to this one's height. A near spelling may be a mishearing."""
     nearby = terms(index.excerpt(passages))
-    named = terms(" ".join(names(question)))
+    named = names(question)
     return any(name not in index.keywords and not get_close_matches(name, nearby, 1, 0.7) for name in named)
 
 

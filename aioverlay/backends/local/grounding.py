@@ -35,7 +35,7 @@ class Grounds:
 
     def lack(self, reply: str) -> bool:
         """Whether the reply has a figure that they do not, or such a name when the question is who."""
-        named = terms(" ".join(names(reply))) if wants_name(self.question) else ()
+        named = names(reply) if wants_name(self.question) else ()
         return bool(figures(_LIST_NUMBER.sub("", reply)).union(named) - self._given - self._read)
 
     def are_ignored_by(self, reply: str) -> bool:

@@ -33,8 +33,9 @@ def terms(text: str) -> list[str]:
 
 
 def names(text: str) -> list[str]:
-    """The words that have a capital in mid-sentence. Days and months are none, as a range implies those within it."""
-    return [word for word in re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b", text) if not _DATE.fullmatch(word)]
+    """The stems of words with a capital in mid-sentence. Days and months are none, as a range implies some."""
+    capitalised = re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b", text)
+    return terms(" ".join(word for word in capitalised if not _DATE.fullmatch(word)))
 
 
 class KeywordIndex:
