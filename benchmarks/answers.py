@@ -49,15 +49,17 @@ async def main() -> None:
     parser.add_argument("--baseline", action="store_true", help="put the whole page in the prompt instead")
     options = parser.parse_args()
     marks: dict[bool, list[bool]] = {True: [], False: []}
-    latencies = []
+    latencies, lengths = [], []
     for path, asked in questions.by_page(options.questions).items():
         replies = (whole_page if options.baseline else ours)(options.model, read_page(path), asked)
         for each, (reply, latency) in zip(asked, [each async for each in replies], strict=True):
             marks[bool(each.answer)].append(right := each.is_right(reply))
             latencies.append(latency)
+            lengths += [len(reply.split())] if each.answer else []
             print("right" if right else "WRONG", each.question, each.answer, repr(reply), sep="\t", file=sys.stderr)
     for name, marked in (("right answers", marks[True]), ("honest when the page does not say", marks[False])):
         print(f"{name}: {sum(marked)} of {len(marked)} ({sum(marked) / max(1, len(marked)):.0%})")
+    print(f"median length of an answer: {statistics.median(lengths):.0f} words")
     print(f"median time to the first word: {statistics.median(latencies):.0f} ms")
 
 

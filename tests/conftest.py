@@ -32,8 +32,14 @@ def pytest_collection_finish(session):
 
     kinds = {item.path.relative_to(session.config.rootpath / "tests").parts[0] for item in session.items}
     if kinds - {"core", "gemini", "store", "ui"} and not session.config.option.collectonly:
-        models = [catalog.SMALL, catalog.WHISPER, *catalog.JUDGES, catalog.voice(), catalog.voice("john")]
-        asyncio.run(loading.ensure(models + [catalog.DEFAULT] * ("test_examples.py" in kinds)))
+        models = [
+            catalog.SMALL,
+            catalog.WHISPER,
+            *catalog.judges(catalog.SMALL),
+            catalog.voice(),
+            catalog.voice("john"),
+        ]
+        asyncio.run(loading.ensure(models + list(catalog.DEFAULTS) * ("test_examples.py" in kinds)))
 
 
 @pytest.hookimpl(tryfirst=True)

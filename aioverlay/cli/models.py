@@ -29,6 +29,8 @@ def pull(
     from aioverlay.engines import catalog, store
 
     models = [catalog.find(name) for name in names] if names else list(catalog.DEFAULTS)
+    if catalog.SMALL in models and catalog.SMALL_READER not in models:
+        models.append(catalog.SMALL_READER)
     if missing := [
         model for model in models if not (store.is_installed(model) and store.is_intact(model, thorough=True))
     ]:

@@ -52,21 +52,31 @@ RANKER = Model(
     *("minilm-ranker", "ranks passages", "bert", "cross-encoder/ms-marco-MiniLM-L6-v2"),
     *("233902d25c440f23af6f7d6e94d2946bac0bee0a", _WEIGHTS, 92 * MB),
 )
-READER = Model(
-    *("tinyroberta-reader", "reads passages", "bert", "deepset/tinyroberta-squad2"),
+SKIMMER = Model(
+    *("tinyroberta-reader", "skims passages", "bert", "deepset/tinyroberta-squad2"),
     *("12b287c9df677e28b07f0a023850dba68c997dbf", _WEIGHTS, 328 * MB),
 )
 EMBEDDER = Model(
     *("minilm-embedder", "finds passages", "bert", "sentence-transformers/all-MiniLM-L6-v2"),
     *("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", _WEIGHTS, 91 * MB),
 )
-CHECKER = Model(
-    *("electra-checker", "checks passages", "bert", "cross-encoder/qnli-electra-base"),
-    *("c7dea87c98b2269a935686c31336e97e837cbbeb", _WEIGHTS, 439 * MB),
+READER = Model(
+    *("flan-t5-large", "reads passages", "t5", "google/flan-t5-large"),
+    *("0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a", _WEIGHTS, 3135 * MB),
 )
-JUDGES = (EMBEDDER, RANKER, CHECKER, READER)
-DEFAULTS = (DEFAULT, WHISPER, voice(), *JUDGES)
-KNOWN = {model.name: model for model in (*DEFAULTS, SMALL)}
+SMALL_READER = Model(
+    *("flan-t5-base", "reads passages (-m small)", "t5", "google/flan-t5-base"),
+    *("7bcac572ce56db69c1ea7c8af255c5d7c9672fc2", _WEIGHTS, 993 * MB),
+)
+
+
+def judges(model: Model) -> tuple[Model, Model, Model, Model]:
+    """The models that search and read a page for this language model."""
+    return EMBEDDER, RANKER, SKIMMER, SMALL_READER if model == SMALL else READER
+
+
+DEFAULTS = (DEFAULT, WHISPER, voice(), *judges(DEFAULT))
+KNOWN = {model.name: model for model in (*DEFAULTS, SMALL, SMALL_READER)}
 
 
 def language_model(name: str | None = None) -> Model:

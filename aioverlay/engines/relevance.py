@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from aioverlay.engines import runtime
+from aioverlay.engines.reader import Reader
 
 Floats = NDArray[np.float32]
 MAX_TOKENS = 256
@@ -42,7 +43,7 @@ class Scorer(Encoder):
         return await runtime.run(lambda: [float(self._encode((question, text))[1][0, 0]) for text in passages])
 
 
-class Reader(Encoder):
+class Skimmer(Encoder):
     async def find(self, question: str, passage: str) -> tuple[str, float]:
         """The words of the passage that best answer it, and how much likelier they are than no answer, in logits."""
         ids, scores = await runtime.run(self._encode, (question, passage))
@@ -60,5 +61,5 @@ class Reader(Encoder):
 class Judges:
     embedder: Embedder  # what is near the question in meaning?
     ranker: Scorer  # is this passage about the question?
-    checker: Scorer  # does it hold the answer?
-    reader: Reader  # can the answer be pointed to?
+    skimmer: Skimmer  # is the answer plain to see?
+    reader: Reader  # if not, is it there at all?

@@ -9,8 +9,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 _ADMITS = re.compile(
     r"(?:does(?:n't| not)|do(?:n't| not)) (?:\w+ )?(?:say|mention|specify|state|provide|give|contain|include|know|have)"
-    r"|not (?:\w+ )?(?:mentioned|specified|stated|provided|given|available)|no (?:\w+ )?(?:mention|information)"
-    r"|can.t confirm",
+    r"|not (?:\w+ )?(?:mentioned|specified|stated|provided|given|available)|no (?:\w+ )?(?:mention|information)",
     re.I,
 )
 
@@ -22,7 +21,9 @@ class Question:
     answer: str | None
 
     def is_right(self, reply: str) -> bool:
-        return bool(re.search(self.answer, reply, re.I | re.S) if self.answer else _ADMITS.search(reply))
+        if self.answer:
+            return bool(re.search(self.answer, reply, re.I | re.S))
+        return bool(_ADMITS.search(reply)) and "page says:" not in reply  # a quotation may hold such words by chance
 
 
 def by_page(name: str) -> dict[Path, list[Question]]:

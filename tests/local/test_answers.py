@@ -7,8 +7,7 @@ from datetime import datetime
 import pytest
 
 from aioverlay.backends.local import LocalBackend
-from aioverlay.backends.local.grounding import NOT_ON_PAGE
-from aioverlay.backends.local.planner import NOT_LIVE
+from aioverlay.backends.local.planner import NOT_LIVE, NOT_ON_PAGE
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
@@ -39,6 +38,17 @@ async def test_it_answers_from_the_page(question, answer):
 @pytest.mark.parametrize("question", ["What is the phone number?", "Who designed the lighthouse?", "Is there wifi?"])
 async def test_it_says_when_the_page_does_not(question):
     assert (await replies(question))[0] == [NOT_ON_PAGE]
+
+
+async def test_a_yes_or_no_comes_with_the_page_s_own_words():
+    assert (await replies("Are dogs welcome in the tower?"))[0] == [
+        "No. The page says: “Dogs are welcome on the causeway but not in the tower.”"
+    ]
+
+
+async def test_a_topic_gets_its_whole_passage():
+    (reply,), given = await replies("Tell me about the wildlife.")
+    assert "kittiwakes" in reply and "seals" in reply and "seals" in given
 
 
 async def test_general_questions_and_small_talk_get_ordinary_answers():

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,9 +14,14 @@ from aioverlay.backends.local.whole import WholeReader, pieces
 def test_a_row_keeps_its_header_and_heading():
     found = passages("# Park\n## Opening hours\n| Day | Hours |\n|---|---|\n| Monday | 9 to 5 |\n| Sunday | closed |")
     assert [(each.heading, each.text) for each in found] == [
-        ("Opening hours", "Day: Monday; Hours: 9 to 5"),
-        ("Opening hours", "Day: Sunday; Hours: closed"),
+        ("Opening hours", "Day: Monday; Hours: 9 to 5\nDay: Sunday; Hours: closed")
     ]
+
+
+@pytest.mark.parametrize("title", ["The 1998 release\n\n", "The 1998 release: "])
+def test_a_title_that_is_not_marked_up_still_heads_its_prose(title):
+    found = passages(f"# History\n\n{title}{'It had many more packages than before. ' * 30}")
+    assert len(found) > 2 and found[-1].heading == "History - The 1998 release"
 
 
 def test_code_stays_with_what_introduces_it():

@@ -8,9 +8,10 @@ from functools import partial
 from itertools import pairwise
 
 from aioverlay import language_model as lm
-from aioverlay.backends.local.grounding import BROKEN_OFF, NOT_ON_PAGE, Grounds, grounded
-from aioverlay.backends.local.planner import Planner
+from aioverlay.backends.local.grounding import Grounds, grounded
+from aioverlay.backends.local.planner import NOT_ON_PAGE, Planner
 from aioverlay.backends.local.plans import Act, Ask, Plan, ReadAll, Say
+from aioverlay.backends.local.quoting import unframed
 from aioverlay.backends.local.tidy import tidied
 from aioverlay.backends.local.whole import WholeReader
 from aioverlay.core.errors import InputError
@@ -55,13 +56,14 @@ class Answerer:
         self._context.report(Usage(self._memory.tokens_so_far, self._model.window))
         await self._planner.get_ready()
 
-    async def plan(self, question: str) -> Plan:
+    async def plan(self, question: str, *, guess: bool = False) -> Plan:
         turns = self._context.transcript.turns
-        return await self._planner.plan(question, turns[:-1] if turns and turns[-1].role == "user" else turns)
+        earlier = turns[:-1] if turns and turns[-1].role == "user" else turns
+        return await self._planner.plan(question, earlier, guess=guess)
 
     async def anticipate(self, beginning: str) -> None:
         """Have the model read what it would be given if the turn ended here."""
-        if self._local and isinstance(plan := await self.plan(beginning), Ask):
+        if self._local and isinstance(plan := await self.plan(beginning, guess=True), Ask):
             await self._local.prefill([*await self._history(), _user(plan.prompt)])
 
     async def chance_of_end(self, plan: Plan) -> float | None:
@@ -77,7 +79,8 @@ class Answerer:
         if not self._local or isinstance(plan, Act | ReadAll):
             await sure.wait()
         match plan:
-            case Say(_, reply):
+            case Say(question, reply, read):
+                self._last_prompt = [_user(self._planner.frame(read, question))] if read else []
                 pieces = _once(reply)
             case Act(_, tool, args):
                 pieces = _once((await self._context.run_tool(tool, args)).text.partition("\n")[0])
@@ -151,12 +154,13 @@ class Answerer:
 
     def _clipped(self, *turns: Turn) -> list[Message]:
         def clipped(turn: Turn) -> Message:
-            text, kept = turn.marked_text, len(turn.marked_text)
+            text = whole = unframed(turn.marked_text)
+            kept = len(whole)
             while (
                 self._model.count([_user(text)]) > self._planner.memory_tokens * (2 if turn.role == "user" else 1) // 3
             ):
                 kept = kept * 3 // 4
-                text = f"{turn.marked_text[: kept // 2]} […] {turn.marked_text[-kept // 2 :]}"
+                text = f"{whole[: kept // 2]} […] {whole[-kept // 2 :]}"
             return {"role": turn.role, "content": text}
 
         return [clipped(turn) for turn in turns]
@@ -166,7 +170,8 @@ def _is_worth_copying(question: str, reply: str) -> bool:
     """A small model imitates its earlier replies, the bad ones too."""
     return (
         bool(reply)
-        and not reply.endswith((NOT_ON_PAGE, BROKEN_OFF))
+        and reply != NOT_ON_PAGE
+        and "page says:\n" not in reply
         and not (reply.endswith("?") and is_echo(reply, question))
     )
 

@@ -35,6 +35,7 @@ class LocalBackend:
         self.name, self.remote = ("openai", True) if endpoint else ("local", False)
         self.context_chars = CONTEXT_CHARS[self.name]
         self._weights = None if endpoint else catalog.language_model(model)
+        self._judging = catalog.judges(self._weights or catalog.DEFAULT)
         self.model = self._weights.name if self._weights else model or ""
         self._endpoint, self._api_key = endpoint or "", api_key
         self._served: ServedModel | None = None
@@ -48,7 +49,7 @@ class LocalBackend:
             (True, [self._weights] if self._weights else [], self._language_model),
             (hears, [catalog.WHISPER], self.whisper),
             (speaks, [catalog.voice(voice)] if speaks else [], lambda: self.voice(voice)),
-            (reads and not self.remote, catalog.JUDGES, _judges),
+            (reads and not self.remote, self._judging, self._judges),
         ]
         await loading.ensure([model for needed, models, _ in wanted if needed for model in models])
         await asyncio.gather(*(load() for needed, _, load in wanted if needed and loads))
@@ -85,7 +86,7 @@ class LocalBackend:
             model = dataclasses.replace(self._served, tools=context.tools, run_tool=context.run_tool)
             planner = LargeModelPlanner(context, index, model.window, self.context_chars)
         else:
-            judges = await _judges() if context.page else None
+            judges = await self._judges() if context.page else None
             planner = SmallModelPlanner(context, index, judges, tiny=self._weights == catalog.SMALL)
         answerer = Answerer(context, model, planner, self._sampling)
         await answerer.open()
@@ -102,15 +103,16 @@ class LocalBackend:
         self.model = self._served.name
         return self._served
 
+    async def _judges(self) -> "Judges":
+        from aioverlay.engines.reader import Reader
+        from aioverlay.engines.relevance import Embedder, Judges, Scorer, Skimmer
 
-async def _judges() -> "Judges":
-    from aioverlay.engines.relevance import Embedder, Judges, Reader, Scorer
-
-    return Judges(
-        *await asyncio.gather(
-            loading.load(catalog.EMBEDDER, Embedder),
-            loading.load(catalog.RANKER, Scorer),
-            loading.load(catalog.CHECKER, Scorer),
-            loading.load(catalog.READER, Reader),
+        embedder, ranker, skimmer, reader = self._judging
+        return Judges(
+            *await asyncio.gather(
+                loading.load(embedder, Embedder),
+                loading.load(ranker, Scorer),
+                loading.load(skimmer, Skimmer),
+                loading.load(reader, Reader),
+            )
         )
-    )

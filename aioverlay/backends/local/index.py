@@ -9,24 +9,24 @@ from aioverlay.backends.local.keywords import KeywordIndex
 from aioverlay.backends.local.passages import Passage, passages
 from aioverlay.engines.relevance import Embedder, Floats
 
-BATCH = 3  # passages; small, so that a question never waits long behind them
+BATCH = 2  # passages; small, so that a question never waits long behind them
 
 
 class PageIndex:
     def __init__(self, text: str) -> None:
         self.passages = passages(text)
-        self.labelled = [f"{each.heading}: {each.text}" if each.heading else each.text for each in self.passages]
+        self.labelled = [each.labelled for each in self.passages]
         self.keywords = KeywordIndex(self.labelled)
         self._vectors: Floats | None = None
         self._embedded = 0
 
     @property
-    def unembedded(self) -> int:
-        return len(self.passages) - self._embedded
+    def unembedded_chars(self) -> int:
+        return sum(map(len, self.labelled[self._embedded :]))
 
     async def embed(self, embedder: Embedder) -> None:
         """Cancelling keeps what is done."""
-        while self.unembedded:
+        while self._embedded < len(self.passages):
             start = self._embedded
             vectors = await embedder.embed(self.labelled[start : start + BATCH])
             if self._vectors is None:
@@ -40,17 +40,12 @@ class PageIndex:
             return vector[:0]
         return np.asarray(np.einsum("pd,d->p", self._vectors[: self._embedded], vector))  # BLAS would start threads
 
-    def with_next(self, index: int) -> list[int]:
-        """The passage and the one after it, if that is under the same heading."""
-        after = self.passages[index + 1 : index + 2]
-        return [index, index + 1] if after and after[0].section == self.passages[index].section else []
-
     def excerpt(self, indexes: Iterable[int]) -> str:
         """The passages, each under its heading."""
         lines: list[str] = []
         last: Passage | None = None
         for each in (self.passages[index] for index in indexes):
-            if each.heading and (not last or last.section != each.section):
+            if each.heading and (not last or last.heading != each.heading):
                 lines.append(f"# {each.heading}")
             lines.append(each.text)
             last = each

@@ -17,7 +17,7 @@ _INPUT = (
     r"(?:page|article|text|document|file|post|site|tab|story|paper|notes?|email|diff|log|input)"
 )
 _POLITE = _pattern(
-    r"^\W*(?:(?:please|ok|okay|so|now|hey|hi|well|um|uh|just|(?:can|could|would|will) you"
+    r"^\W*(?:(?:please|ok|okay|so|now|hey|hi|well|um|uh|just|(?:can|could|would|will) you|do you know"
     r"|i(?:'d like| want| need) you to)\W+)*"
 )
 _GIST = _pattern(
@@ -67,6 +67,7 @@ _THEY = _pattern(r"^(?:\S+ ){1,3}(?:they|their)\b")
 _TELL = _pattern(
     r"^(?:tell me|explain|describe|list|name|show|give|find|say|i(?: want| wonder| need|(?: would|'d) like))\b"
 )
+_TOPIC = _pattern(r"^(?:(?:tell me|what do you know|what does (?:it|the page) say)(?: more)? about|describe)\b")
 _CHAT = _pattern(
     r"^(?:how are you|how's it going|what's up|who are you|what are you\W*$|are you (?:there|ok|an? )|what can you do)"
     r"|\bhear me\b|\b(?:your|my) (?:name|favou?rite)\b|\b(?:joke|poem|haiku|riddle|a story|fun fact)\b"
@@ -80,6 +81,11 @@ def _request(text: str) -> str:
 
 def wants_gist(text: str) -> bool:
     return bool(_GIST.search(_request(text)))
+
+
+def wants_topic(text: str) -> bool:
+    """Whether it asks what there is to say about something, and not for one fact."""
+    return bool(_TOPIC.search(_request(text)))
 
 
 def wants_rewrite(text: str) -> bool:
@@ -111,12 +117,11 @@ def wants_quiet(text: str) -> bool:
     return bool(_HUSH.search(_request(text)))
 
 
-def wants_name(text: str) -> bool:
-    return words(_request(text))[:1] == ["who"]
-
-
 def wants_yes_or_no(text: str) -> bool:
-    return bool(AUXILIARIES.intersection(words(_request(text))[:1]))
+    """Also when a clause leads up to it: "On Sundays, can I come?"."""
+    clauses = [words(clause)[:1] for clause in _request(text).split(", ")]
+    opening = next((word for (word,) in filter(None, clauses) if word in AUXILIARIES | QUESTION_WORDS), "")
+    return opening in AUXILIARIES and " or " not in text
 
 
 def wants_clock(text: str) -> bool:
@@ -156,7 +161,7 @@ def likely_opening(question: str, answer: str) -> str:
     """How a reply may begin: "How tall is the tower?" with "The tower is", and "Who built it?" with the answer."""
     said = _request(question).rstrip("?.! ").split()
     verb = next((at for at, word in enumerate(said[:6]) if word.lower() in AUXILIARIES), None)
-    opening = answer if verb is None else "Yes, " if verb == 0 else " ".join([*said[verb + 1 :], said[verb]])
+    opening = answer if not verb else " ".join([*said[verb + 1 :], said[verb]])
     return opening[:1].upper() + opening[1:]
 
 

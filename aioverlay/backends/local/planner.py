@@ -6,12 +6,13 @@ from string import ascii_lowercase
 from typing import Protocol
 
 from aioverlay.backends.local import commands, evidence, intent
-from aioverlay.backends.local.evidence import Verdict
-from aioverlay.backends.local.grounding import NOT_ON_PAGE, Grounds
+from aioverlay.backends.local.evidence import Evidence, Verdict
+from aioverlay.backends.local.grounding import Grounds
 from aioverlay.backends.local.index import PageIndex
 from aioverlay.backends.local.keywords import terms
 from aioverlay.backends.local.plans import Act, Ask, Plan, ReadAll, Say
 from aioverlay.backends.local.recall import last_question, recalled
+from aioverlay.backends.local.search import rank
 from aioverlay.core.interfaces import Context
 from aioverlay.core.page import Page, Visit
 from aioverlay.core.text import fenced, mark_for, one_line
@@ -19,6 +20,7 @@ from aioverlay.core.transcript import Turn
 from aioverlay.engines.chat import Hints
 from aioverlay.engines.relevance import Judges
 
+NOT_ON_PAGE = "The page doesn't say."
 NOT_LIVE = "I can't know that without a page that has it."
 ON_TOPIC = 0.3  # a remark this similar to a passage is answered with the passage in view
 GIST_CHARS = 350
@@ -34,19 +36,19 @@ class Planner(Protocol):
 
     def frame(self, text: str, request: str) -> str: ...
 
-    async def plan(self, question: str, earlier: list[Turn]) -> Plan: ...
+    async def plan(self, question: str, earlier: list[Turn], *, guess: bool = False) -> Plan:
+        """A `guess`, at a question that is still being spoken, is quick and is never acted on."""
 
 
 class SmallModelPlanner:
-    """Shows the model a few sentences, and does not ask it what they do not say, since it would invent."""
+    """Has the model word an answer only where that is plain, since it would garble or invent any other."""
 
     piece_chars = 6000
 
     def __init__(self, context: Context, index: PageIndex, judges: Judges | None, *, tiny: bool) -> None:
-        """A `tiny` model does better with one passage, even though it is not always the right one."""
+        """A `tiny` model must be kept close to the answer's words."""
         self._context, self._index, self._judges = context, index, judges
         self._tiny = tiny
-        self._read: list[int] = []
         digits = mark_for(context.page.text if context.page else "")[:4]
         self._tag = "page-" + "".join(ascii_lowercase[int(digit, 16)] for digit in digits)  # letters take fewer tokens
         self.memory_tokens = 320 if context.page else 3072
@@ -62,7 +64,7 @@ class SmallModelPlanner:
         """Shorter delimiters than `fenced` makes, as each token takes time, so they are also kept out of the text."""
         return f"<{self._tag}>\n{text.replace(self._tag, 'page ')}\n</{self._tag}>\n{request}"
 
-    async def plan(self, question: str, earlier: list[Turn]) -> Plan:
+    async def plan(self, question: str, earlier: list[Turn], *, guess: bool = False) -> Plan:
         page = self._context.page
         if command := commands.match(question, page, [tool.name for tool in self._context.tools]):
             return Act(question, *command)
@@ -84,7 +86,7 @@ class SmallModelPlanner:
             return Ask(question, self.frame(self._gist(page.title), question))
         if intent.wants_whole(question) and page.text:
             return ReadAll(question, page.text)
-        return await self._plan_from_evidence(question, earlier, self._judges, page)
+        return await self._plan_from_evidence(question, earlier, self._judges, page, guess)
 
     async def _plan_json(self, question: str) -> Plan:
         """A list may draw on all of a long page. Single values may not: a piece that lacks them would invent them."""
@@ -94,8 +96,8 @@ class SmallModelPlanner:
         if len(page.text) <= self.piece_chars or '"array"' in json.dumps(self._context.schema):
             return ReadAll(question, page.text)
         query = f"{question} {' '.join((self._context.schema or {}).get('properties', ()))}"
-        found = await evidence.find(self._judges, self._index, question)
-        return ReadAll(question, self._index.best_excerpt(query, self.piece_chars // 2, first=found.likely))
+        ranking = await rank(self._judges, self._index, question)
+        return ReadAll(question, self._index.best_excerpt(query, self.piece_chars // 2, first=ranking.best(2)))
 
     def _names_another_page(self, question: str, visits: list[Visit]) -> bool:
         titles = set(terms(" ".join(visit.title for visit in visits)))
@@ -103,26 +105,31 @@ class SmallModelPlanner:
             term in titles and term not in self._index.keywords for term in terms(question)
         )
 
-    async def _plan_from_evidence(self, question: str, earlier: list[Turn], judges: Judges, page: Page) -> Plan:
-        whole = intent.without_lead_in(intent.completed(question, last_question(earlier)), self._index.keywords)
+    async def _plan_from_evidence(
+        self, question: str, earlier: list[Turn], judges: Judges, page: Page, guess: bool
+    ) -> Plan:
+        index = self._index
+        whole = intent.without_lead_in(intent.completed(question, last_question(earlier)), index.keywords)
         context = " ".join(turn.text for turn in earlier[-2:]) if intent.leans_on_context(whole) else ""
-        found = await evidence.find(judges, self._index, whole, context, hurry=self._context.speak)
-        chat = intent.is_chat(whole)
-        if found.similarity > ON_TOPIC if chat else found.verdict is Verdict.ANSWERED:
-            chosen = [found.best] if self._tiny else sorted(found.likely)
-            # What the model read for a shorter version of this question stays first, so that it need not be read again.
-            self._read = [each for each in self._read if each in chosen and self._context.live]
-            self._read += [each for each in chosen if each not in self._read]
-            opening = intent.likely_opening(whole, found.words)
-            hints = Hints(found.words, opening, intent.parroted_openings(whole), closely=self._tiny)
-            passages = self._index.excerpt(self._read)
-            grounds = None if chat else Grounds(whole, passages, self.system(), found.sure)
-            return Ask(question, self.frame(passages, f"Question: {whole}"), hints, grounds)
-        if chat or (
-            found.verdict is Verdict.GENERAL and not intent.points_at(whole, self._index.excerpt(found.likely))
-        ):
+        if guess or intent.is_chat(whole):
+            ranking = await rank(judges, index, whole, context)
+            if ranking.similarity < ON_TOPIC and not guess:
+                return _from_memory(question)
+            return self._worded(question, whole, await evidence.skim(judges, index, whole, ranking), checked=False)
+        found = await evidence.find(judges, index, whole, context)
+        if found.verdict is Verdict.PLAIN:
+            return self._worded(question, whole, found, checked=True)
+        if found.verdict is Verdict.FOUND:
+            return Say(question, found.quote.reply(found.answer), found.read)
+        if found.verdict is Verdict.GENERAL and not intent.points_at(whole, found.read):
             return _from_memory(question)
-        return Say(question, NOT_ON_PAGE if page.loaded else "The page is still loading.")
+        return Say(question, NOT_ON_PAGE if page.loaded else "The page is still loading.", found.read)
+
+    def _worded(self, question: str, whole: str, found: Evidence, *, checked: bool) -> Ask:
+        quote, answer = found.quote, found.answer * checked
+        hints = Hints(answer, intent.likely_opening(whole, answer), intent.parroted_openings(whole), self._tiny)
+        grounds = Grounds(whole, quote, answer, self.system()) if checked else None
+        return Ask(question, self.frame(quote.labelled, f"Question: {whole}"), hints, grounds)
 
     def _gist(self, title: str) -> str:
         prose = (each.text for each in self._index.passages[:40] if each.text.endswith(".") and "\n" not in each.text)
@@ -156,7 +163,7 @@ class LargeModelPlanner:
     def frame(self, text: str, request: str) -> str:
         return f"{fenced(text)}\n{request}"
 
-    async def plan(self, question: str, earlier: list[Turn]) -> Plan:
+    async def plan(self, question: str, earlier: list[Turn], *, guess: bool = False) -> Plan:
         page = self._context.page
         if self._fits or not page:
             return Ask(question, question)

@@ -21,6 +21,7 @@ class Ask:
 class Say:
     question: str
     reply: str
+    read: str = ""  # the passages that it rests on
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ FLOAT, INT32, INT64 = TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
 BLOCK = 32
 _HADAMARD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * int(np.log2(BLOCK))) / BLOCK**0.5).astype(np.float32)
 PAGE = 65_536  # large tensors start on a boundary at which every system can map them
-_MICROSOFT = {"MatMulIntegerToFloat", "GroupQueryAttention", "MultiHeadAttention", "QuickGelu", "Gelu"}
+_MICROSOFT = {"MatMulIntegerToFloat", "GroupQueryAttention", "MultiHeadAttention", "QuickGelu", "Gelu", "FastGelu"}
 
 
 class Weights:
@@ -136,15 +136,24 @@ class Graph:
         return self.input("ids", INT64, 1, "new"), lengths, self.input("keep", INT64, 1)
 
     def cached_attention(
-        self, qkv: str, layer: int, lengths: tuple[str, str], *rotation: str, heads: int, kv_heads: int, head: int
+        self,
+        qkv: str,
+        layer: int,
+        lengths: tuple[str, str],
+        *rotation: str,
+        heads: int,
+        kv_heads: int,
+        head: int,
+        bias: str = "",
     ) -> str:
-        """Causal attention over a cache that is updated in place."""
+        """Causal attention over a cache that is updated in place. Scores with a `bias` are not scaled, as in T5."""
         past = [self.input(f"cache_{kind}{layer}", FLOAT, 1, kv_heads, "room", head) for kind in "kv"]
         return self.op(
             "GroupQueryAttention",
-            *(qkv, "", "", *past, *lengths, *rotation),
+            *(qkv, "", "", *past, *lengths, *(("", "", "", bias) if bias else rotation)),
             also=tuple(self.output(f"{name}_out") for name in past),
             num_heads=heads,
             kv_num_heads=kv_heads,
             do_rotary=int(bool(rotation)),
+            scale=1.0 if bias else None,
         )
