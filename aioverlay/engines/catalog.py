@@ -60,6 +60,10 @@ EMBEDDER = Model(
     *("minilm-embedder", "finds passages", "bert", "sentence-transformers/all-MiniLM-L6-v2"),
     *("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", _WEIGHTS, 91 * MB),
 )
+CHECKER = Model(
+    *("electra-checker", "checks passages", "bert", "cross-encoder/qnli-electra-base"),
+    *("c7dea87c98b2269a935686c31336e97e837cbbeb", _WEIGHTS, 439 * MB),
+)
 READER = Model(
     *("flan-t5-large", "reads passages", "t5", "google/flan-t5-large"),
     *("0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a", _WEIGHTS, 3135 * MB),
@@ -70,9 +74,9 @@ SMALL_READER = Model(
 )
 
 
-def judges(model: Model) -> tuple[Model, Model, Model, Model]:
+def judges(model: Model) -> tuple[Model, ...]:
     """The models that search and read a page for this language model."""
-    return EMBEDDER, RANKER, SKIMMER, SMALL_READER if model == SMALL else READER
+    return EMBEDDER, RANKER, SKIMMER, SMALL_READER if model == SMALL else READER, CHECKER
 
 
 DEFAULTS = (DEFAULT, WHISPER, voice(), *judges(DEFAULT))

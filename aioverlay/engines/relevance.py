@@ -63,3 +63,4 @@ class Judges:
     ranker: Scorer  # is this passage about the question?
     skimmer: Skimmer  # is the answer plain to see?
     reader: Reader  # if not, is it there at all?
+    checker: Scorer  # in a close case, do the words that the reader chose hold it?

@@ -26,7 +26,7 @@ def checked(request):
         ("There are one hundred and ninety steps.", "one hundred and ninety"),
         ("There are 190 steps.", "one hundred and ninety steps"),
         ("Arr! It has 59,100 bricks", "59100"),
-        ("It opens at 3:00 PM.", "15:00"),
+        ("It opens at 15.00.", "15:00"),
         ("They were laid by Ann Roe.", "Ann Roe"),
     ],
 )

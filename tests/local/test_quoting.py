@@ -17,9 +17,19 @@ def quoted(page, question, answer):
     ("page", "question", "answer", "text"),
     [
         ("Dogs are welcome. The tower is 38 m tall. Seals rest here.", "How tall?", "38 m", "The tower is 38 m tall."),
-        ("Gulls fly. The lamp was lit. That was in 1868.", "When was the lamp lit?", "1868", "The lamp was lit. That was in 1868."),
+        (
+            "Gulls fly. The lamp was lit. That was in 1868.",
+            "When was the lamp lit?",
+            "1868",
+            "The lamp was lit. That was in 1868.",
+        ),
         ("To build, run:\n\n```\nmake all\n```", "How do I build?", "run", "To build, run:\n```\nmake all\n```"),
-        ("Any discounts? Charities get 40% off. Ask us.", "Is there a discount?", "", "Any discounts? Charities get 40% off."),
+        (
+            "Any discounts? Charities get 40% off. Ask us.",
+            "Is there a discount?",
+            "",
+            "Any discounts? Charities get 40% off.",
+        ),
         ("She grew up poor. She was born in Tromsø.", "Where is she from?", "Troms", "She was born in Tromsø."),
         (HOURS, "When can I come on Saturday?", "9 to 6", SATURDAY),
         ("- Weight 2 kg\n- Noise 72 dB", "How loud is it?", "72 dB", "- Noise 72 dB"),

@@ -55,6 +55,7 @@ def test_a_follow_up_is_made_whole(previous, follow_up, whole):
         "What are the main points?",
         "write a commit message",
         "Explain this",
+        "What is the tone?",
     ],
 )
 def test_requests_about_everything(text):
@@ -62,7 +63,15 @@ def test_requests_about_everything(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["How do I translate a string?", "Convert 5 miles to km", "Who wrote the summary?", "Explain the tides"]
+    "text",
+    [
+        "How do I translate a string?",
+        "Convert 5 miles to km",
+        "Who wrote the summary?",
+        "Explain the tides",
+        "How long should a commit message be?",
+        "How do I change the tone?",
+    ],
 )
 def test_requests_that_are_not(text):
     assert not intent.wants_whole(text)

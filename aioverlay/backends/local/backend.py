@@ -107,12 +107,13 @@ class LocalBackend:
         from aioverlay.engines.reader import Reader
         from aioverlay.engines.relevance import Embedder, Judges, Scorer, Skimmer
 
-        embedder, ranker, skimmer, reader = self._judging
+        embedder, ranker, skimmer, reader, checker = self._judging
         return Judges(
             *await asyncio.gather(
                 loading.load(embedder, Embedder),
                 loading.load(ranker, Scorer),
                 loading.load(skimmer, Skimmer),
                 loading.load(reader, Reader),
+                loading.load(checker, Scorer),
             )
         )

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from enum import Enum, auto
 from pathlib import Path
 from statistics import fmean
@@ -10,7 +11,8 @@ from statistics import fmean
 from aioverlay.backends.local.index import PageIndex
 from aioverlay.backends.local.intent import wants_topic, wants_yes_or_no
 from aioverlay.backends.local.keywords import names, terms
-from aioverlay.backends.local.quoting import Quote, likeliest, quote, shared, whole
+from aioverlay.backends.local.passages import Passage
+from aioverlay.backends.local.quoting import Quote, likeliest, quote, whole
 from aioverlay.backends.local.search import Ranking, rank
 from aioverlay.engines.relevance import Judges
 
@@ -20,10 +22,10 @@ READ, READ_WITHIN = 4, 11.0  # passages, and how far below the best one's score
 SHORT_WORDS = 7
 # These were fitted on the tuning questions of the answers benchmark.
 PLAIN_MARGIN, PLAIN_RANK, PLAIN_LEAD = 8.0, 3.0, 5.0
-SECOND_OPINION, CONVICTION = 0.09, 0.5  # weights beside the reader's margin
-SURE, WORDED, ANSWERS = 5.0, 4.0, 0.3
+RANKER_WEIGHT, CHECKER_WEIGHT, LEANING_WEIGHT = 0.12, 0.25, 0.5  # beside the reader's margin
+SURE, ANSWERS = 5.0, 0.6
 CERTAIN, YES, NO = 0.75, 1.3, -0.4  # what a short answer needs: a chance, or logits
-UNRELATED = 0.2  # a similarity
+UNRELATED, NEARNESS_WEIGHT = 0.1, 3.0  # the more similar a question is to the page, the more general it must look
 NO_MATCH, ON_TOPIC = -9.0, -2.0  # scores in the ranking
 
 # A linear probe on a question's embedding: above zero, it makes sense without any page.
@@ -70,37 +72,40 @@ async def skim(judges: Judges, index: PageIndex, question: str, ranking: Ranking
         and _is_short_answer(words, quoted)
         and not set(terms(words)) <= set(terms(f"{question} {passage.heading}"))
         and not wants_yes_or_no(question)
-        and not _names_a_stranger(question, index)
+        and not _names_a_stranger(question, index, ranking)
     )
-    return Evidence(Verdict.PLAIN if plain else Verdict.NOT_SAID, quoted, words, score=margin)
+    return Evidence(Verdict.PLAIN if plain else Verdict.NOT_SAID, quoted, words)
 
 
 async def _judge(judges: Judges, index: PageIndex, question: str, ranking: Ranking) -> Evidence:
-    generality = (ranking.meaning * _GENERAL).sum() + _GENERAL_BIAS
-    nearness = 0 if _names_a_stranger(question, index) else max(0, ranking.similarity - UNRELATED)
-    otherwise = Verdict.GENERAL if generality > 4 * nearness else Verdict.NOT_SAID
-    best = ranking.best(READ, READ_WITHIN)
-    read = index.excerpt(sorted(best))
-    if not best or (otherwise is Verdict.GENERAL and ranking.top < NO_MATCH):
-        return Evidence(otherwise, read=read)
+    best, stranger = ranking.best(READ, READ_WITHIN), _names_a_stranger(question, index, ranking)
+    nearness = 0 if stranger else max(0, ranking.similarity - UNRELATED)
+    is_general = (ranking.meaning * _GENERAL).sum() + _GENERAL_BIAS > NEARNESS_WEIGHT * nearness
+    unanswered = Evidence(Verdict.GENERAL if is_general else Verdict.NOT_SAID, read=index.excerpt(sorted(best)))
+    if not best or (is_general and (stranger or ranking.top < NO_MATCH)):
+        return unanswered
     if wants_topic(question) and ranking.top > ON_TOPIC:
-        return Evidence(Verdict.FOUND, whole(index.passages[best[0]]), read=read, score=ranking.top)
+        return Evidence(Verdict.FOUND, whole(index.passages[best[0]]), read=unanswered.read, score=ranking.top)
     if (skimmed := await skim(judges, index, question, ranking)).verdict is Verdict.PLAIN:
         return skimmed
+    found = await _read(judges, [index.passages[each] for each in best], unanswered.read, question, ranking.top)
+    return found if found.score > ANSWERS else unanswered
+
+
+async def _read(judges: Judges, passages: list[Passage], read: str, question: str, rank: float) -> Evidence:
+    """The likeliest answer in the passages, and a score for whether it is one."""
     reading = await judges.reader.find(question, read)
     words = "" if reading.words.lower() in ("yes", "no") else reading.words
-    passage = likeliest([index.passages[each] for each in best], question, words)
-    quoted, score = quote(passage, question, words), reading.margin + SECOND_OPINION * ranking.top
-    if wants_yes_or_no(question):  # of which the skimmer knows nothing
+    quoted = quote(likeliest(passages, question, words), question, words)
+    score = reading.margin + RANKER_WEIGHT * rank
+    if wants_yes_or_no(question):
         leaning = fmean([await judges.reader.decide(question, text) for text in (read, quoted.labelled)])
-        score += SECOND_OPINION * ranking.top + CONVICTION * (abs(leaning) - YES)
-        answer, verdict = "Yes" if leaning > YES else "No" if leaning < NO else "", Verdict.FOUND
-    else:
-        score += SECOND_OPINION * skimmed.score
-        answer = words if reading.chance > CERTAIN and _is_short_answer(words, quoted) else ""
-        verdict = Verdict.PLAIN if answer and score > WORDED else Verdict.FOUND
-    from_memory = generality > 0 and words and not shared(words, read)
-    return Evidence(verdict if score > ANSWERS and not from_memory else otherwise, quoted, answer, read, score)
+        score += RANKER_WEIGHT / 2 * rank + LEANING_WEIGHT * (abs(leaning) - YES)
+        return Evidence(Verdict.FOUND, quoted, "Yes" if leaning > YES else "No" if leaning < NO else "", read, score)
+    if words and score < SURE:
+        score += CHECKER_WEIGHT * (await judges.checker.score(question, [quoted.labelled]))[0]
+    answer = words if reading.chance > CERTAIN and _is_short_answer(words, quoted) else ""
+    return Evidence(Verdict.PLAIN if answer and score > SURE else Verdict.FOUND, quoted, answer, read, score)
 
 
 def _is_short_answer(words: str, quoted: Quote) -> bool:
@@ -108,6 +113,7 @@ def _is_short_answer(words: str, quoted: Quote) -> bool:
     return bool(whole) and 0 < len(words.split()) <= SHORT_WORDS and not quoted.is_list
 
 
-def _names_a_stranger(question: str, index: PageIndex) -> bool:
-    """Asked how tall another tower is, the skimmer points to this one's height."""
-    return any(name not in index.keywords for name in names(question))
+def _names_a_stranger(question: str, index: PageIndex, ranking: Ranking) -> bool:
+    """Asked how tall another tower is, the judges point to this one's height. A near spelling may be a mishearing."""
+    nearby = terms(index.excerpt(ranking.best(READ)))
+    return any(name not in index.keywords and not get_close_matches(name, nearby, 1, 0.7) for name in names(question))

@@ -26,8 +26,9 @@ class Grounds:
         return figures(reply).union(names(reply)) <= _vocabulary(known)
 
     def are_met_by(self, reply: str) -> bool:
-        """Whether it gives the answer: the figures of one that has any, or else its words."""
-        return (figures(self.answer) or set(terms(self.answer))) <= _vocabulary(reply)
+        """Whether it gives the answer: its figures, its number in words, or else all of its words."""
+        spelled = sorted(stated(self.answer), key=int)[-1:]
+        return set(figures(self.answer) or spelled or terms(self.answer)) <= _vocabulary(reply)
 
     def are_echoed_by(self, reply: str) -> bool:
         """Whether it has only repeated the question, and so claims nothing yet."""

@@ -35,7 +35,8 @@ _SUMMARISE = _pattern(
 _ON_INPUT = _pattern(
     r"^(?:explain|describe|review|classify|critique|analy[sz]e|check|rate|turn|make|write|suggest|draft|reply)\b.{0,80}"
     rf"\b(?:{_INPUT}|(?:this|it)(?:\W*$| (?:to|in|into|as|for|like)\b))"
-    r"|^what does this (?:mean|do)\W*$|\b(?:commit message|the (?:tone|sentiment))\b"
+    r"|^what does this (?:mean|do)\W*$|^(?:what(?:'s| is)|describe|classify|rate) the (?:tone|sentiment)\b"
+    r"|^(?:(?:write|suggest|draft|make|give|generate|create|propose|what.{0,12} a good)\b.{0,30})?\bcommit message"
     rf"|^what(?:'s| is| has| went)? (?:changed|happened|wrong|going on)(?: here| in {_INPUT})?\W*$"
     r"|^is this (?:\w+ or \w+|spam|correct|true|polite|rude)\W*$"
 )
@@ -70,7 +71,7 @@ _TELL = _pattern(
 _TOPIC = _pattern(r"^(?:(?:tell me|what do you know|what does (?:it|the page) say)(?: more)? about|describe)\b")
 _CHAT = _pattern(
     r"^(?:how are you|how's it going|what's up|who are you|what are you\W*$|are you (?:there|ok|an? )|what can you do)"
-    r"|\bhear me\b|\b(?:your|my) (?:name|favou?rite)\b|\b(?:joke|poem|haiku|riddle|a story|fun fact)\b"
+    r"|\bhear me\b|\b(?:your|my) (?:name(?: is\b|\W*$)|favou?rite\b)|\b(?:joke|poem|haiku|riddle|a story|fun fact)\b"
     r"|\bdo you (?:think|like|feel)\b|\d\s*(?:[+*×]|plus|minus|times|divided by)\s*\d"
 )
 

@@ -1,4 +1,4 @@
-"""BERT and RoBERTa encoders, with whichever head they were trained with."""
+"""BERT, RoBERTa and ELECTRA encoders, with whichever head they were trained with."""
 
 import shutil
 from pathlib import Path
@@ -42,7 +42,11 @@ def _head(graph: Graph, weights: Weights, x: str) -> str:
     """A start and an end score for each token, one score for the whole, or the mean of the tokens' vectors."""
     if "qa_outputs.weight" in weights:
         return graph.dense(x, weights, "qa_outputs")
-    if "classifier.weight" in weights:
-        first = graph.op("Gather", x, np.array([0]), axis=1)
-        return graph.dense(graph.op("Tanh", graph.dense(first, weights, "bert.pooler.dense")), weights, "classifier")
+    for hidden, activation, last in (
+        ("bert.pooler.dense", "Tanh", "classifier"),
+        ("classifier.dense", "Gelu", "classifier.out_proj"),
+    ):
+        if f"{last}.weight" in weights:
+            first = graph.op("Gather", x, np.array([0]), axis=1)
+            return graph.dense(graph.op(activation, graph.dense(first, weights, hidden)), weights, last)
     return graph.op("ReduceMean", x, axes=[1])
