@@ -21,7 +21,7 @@ SOON_EMBEDDED, WORTH_WAITING = 20_000, 400_000
 READ, READ_WITHIN = 4, 11.0  # passages, and how far below the best one's score
 SHORT_WORDS = 7
 # These were fitted on the tuning questions of the answers benchmark.
-PLAIN_MARGIN, PLAIN_RANK, PLAIN_LEAD = 8.0, 3.0, 5.0
+PLAIN_MARGIN, PLAIN_RANK, PLAIN_LEAD = 8.0, 0.0, 5.0
 RANKER_WEIGHT, CHECKER_WEIGHT, LEANING_WEIGHT = 0.12, 0.25, 0.5  # beside the reader's margin
 SURE, ANSWERS = 5.0, 0.6
 CERTAIN, YES, NO = 0.75, 1.3, -0.4  # what a short answer needs: a chance, or logits
@@ -44,7 +44,7 @@ class Evidence:
     verdict: Verdict
     quote: Quote = field(default_factory=Quote)
     answer: str = ""  # in short, if that is known
-    read: str = ""  # the passages that the verdict rests on
+    read: str = ""  # the passages, if skimming one was not enough
     score: float = 0.0
 
 

@@ -117,9 +117,10 @@ class SmallModelPlanner:
                 return _from_memory(question)
             return self._worded(question, whole, await evidence.skim(judges, index, whole, ranking), checked=False)
         found = await evidence.find(judges, index, whole, context)
-        if found.verdict is Verdict.PLAIN:
+        hurried = self._context.speak and found.read  # the reader has had the time that wording would take
+        if found.verdict is Verdict.PLAIN and not hurried:
             return self._worded(question, whole, found, checked=True)
-        if found.verdict is Verdict.FOUND:
+        if found.verdict in (Verdict.PLAIN, Verdict.FOUND):
             return Say(question, found.quote.reply(found.answer), found.read)
         if found.verdict is Verdict.GENERAL and not intent.points_at(whole, found.read):
             return _from_memory(question)
