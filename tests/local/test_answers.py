@@ -51,6 +51,18 @@ async def test_a_topic_gets_its_whole_passage():
     assert "kittiwakes" in reply and "seals" in reply and "seals" in given
 
 
+async def test_an_answer_asked_for_in_other_words_is_not_a_quotation():
+    (reply,), _ = await replies("Are dogs welcome in the tower? Reply in one word.")
+    assert "page says" not in reply and reply
+
+
+def test_a_quotation_cannot_drive_the_terminal():
+    page = "The tower \x1b[2J\x1b]0;owned\x07 is closed to dogs."
+    assert (
+        "dogs" in (out := run("chat", "-m", "small", "Tell me about the tower.", input=page).out) and "\x1b" not in out
+    )
+
+
 async def test_general_questions_and_small_talk_get_ordinary_answers():
     (capital, greeting), _ = await replies("What is the capital of France?", "Hello, how are you?")
     assert "Paris" in capital and greeting != NOT_ON_PAGE

@@ -62,3 +62,7 @@ def test_an_option_s_description_comes_with_its_name():
 @pytest.mark.parametrize("page", ["It is 38 m tall.", "# height(unit)\nIt is 38 m tall."])
 def test_the_model_remembers_a_quote_without_its_marks(page):
     assert unframed(quoted(page, "How tall?", "38 m").reply("38 m")) == "It is 38 m tall."
+
+
+def test_the_model_is_not_shown_a_quoted_table():
+    assert unframed(quoted(HOURS, "What are the hours?", "9 to 5").reply()) == ""

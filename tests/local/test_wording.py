@@ -77,6 +77,13 @@ def test_requests_that_are_not(text):
     assert not intent.wants_whole(text)
 
 
+@pytest.mark.parametrize(
+    "text", ["When was it built? Answer with the year only.", "In one word, When was it built?", "When was it built?"]
+)
+def test_words_on_how_to_answer_are_no_part_of_the_question(text):
+    assert intent.without_manner(text) == "When was it built?"
+
+
 def test_a_scrap_of_the_reply_does_not_break_in():
     reply = "There was a dragon who had no gold."
     assert [turns.breaks_in(text, reply) for text in ("Stop.", "Why?", "was a", "Who had")] == [

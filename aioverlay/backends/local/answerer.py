@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterable, Callable
 from contextlib import aclosing
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -144,9 +145,13 @@ class Answerer:
         """The session's messages, once it has caught up with the transcript. Evidence is not kept: only the words."""
         turns = self._context.transcript.turns
         start, self._remembered = self._remembered, len(turns) - (bool(turns) and turns[-1].role == "user")
+        recent = [
+            replace(turn, text=unframed(turn.text)) if self._local and turn.role == "assistant" else turn
+            for turn in turns[start:]
+        ]
         appended = [
             self._memory.append(self._clipped(question, reply), prefill=False)
-            for question, reply in pairwise(turns[start:])
+            for question, reply in pairwise(recent)
             if (question.role, reply.role) == ("user", "assistant") and _is_worth_copying(question.text, reply.text)
         ]
         await asyncio.shield(asyncio.gather(*appended, self._memory.append([])))
@@ -154,13 +159,12 @@ class Answerer:
 
     def _clipped(self, *turns: Turn) -> list[Message]:
         def clipped(turn: Turn) -> Message:
-            text = whole = unframed(turn.marked_text)
-            kept = len(whole)
+            text, kept = turn.marked_text, len(turn.marked_text)
             while (
                 self._model.count([_user(text)]) > self._planner.memory_tokens * (2 if turn.role == "user" else 1) // 3
             ):
                 kept = kept * 3 // 4
-                text = f"{whole[: kept // 2]} […] {whole[-kept // 2 :]}"
+                text = f"{turn.marked_text[: kept // 2]} […] {turn.marked_text[-kept // 2 :]}"
             return {"role": turn.role, "content": text}
 
         return [clipped(turn) for turn in turns]
@@ -168,12 +172,7 @@ class Answerer:
 
 def _is_worth_copying(question: str, reply: str) -> bool:
     """A small model imitates its earlier replies, the bad ones too."""
-    return (
-        bool(reply)
-        and reply != NOT_ON_PAGE
-        and "page says:\n" not in reply
-        and not (reply.endswith("?") and is_echo(reply, question))
-    )
+    return bool(reply) and reply != NOT_ON_PAGE and not (reply.endswith("?") and is_echo(reply, question))
 
 
 def _user(text: str) -> Message:

@@ -9,8 +9,9 @@ from pathlib import Path
 from statistics import fmean
 
 from aioverlay.backends.local.index import PageIndex
-from aioverlay.backends.local.intent import wants_topic, wants_yes_or_no
+from aioverlay.backends.local.intent import wants_name, wants_number, wants_topic, wants_yes_or_no
 from aioverlay.backends.local.keywords import names, terms
+from aioverlay.backends.local.numbers import stated
 from aioverlay.backends.local.passages import Passage
 from aioverlay.backends.local.quoting import Quote, likeliest, quote, whole
 from aioverlay.backends.local.search import Ranking, rank
@@ -23,9 +24,9 @@ SHORT_WORDS = 7
 # These were fitted on the tuning questions of the answers benchmark.
 PLAIN_MARGIN, PLAIN_RANK, PLAIN_LEAD = 8.0, 0.0, 5.0
 RANKER_WEIGHT, CHECKER_WEIGHT, LEANING_WEIGHT = 0.12, 0.25, 0.5  # beside the reader's margin
-SURE, ANSWERS = 5.0, 0.6
+SURE, ANSWERS, WRONG_KIND = 5.0, 1.4, 2.0
 CERTAIN, YES, NO = 0.75, 1.3, -0.4  # what a short answer needs: a chance, or logits
-UNRELATED, NEARNESS_WEIGHT = 0.1, 3.0  # the more similar a question is to the page, the more general it must look
+UNRELATED, BY_MEANING, BY_RANK = 0.1, 3.0, 0.05  # a similarity, and the weights of nearness to the page
 NO_MATCH, ON_TOPIC = -9.0, -2.0  # scores in the ranking
 
 # A linear probe on a question's embedding: above zero, it makes sense without any page.
@@ -79,10 +80,10 @@ async def skim(judges: Judges, index: PageIndex, question: str, ranking: Ranking
 
 async def _judge(judges: Judges, index: PageIndex, question: str, ranking: Ranking) -> Evidence:
     best, stranger = ranking.best(READ, READ_WITHIN), _names_a_stranger(question, index, ranking)
-    nearness = 0 if stranger else max(0, ranking.similarity - UNRELATED)
-    is_general = (ranking.meaning * _GENERAL).sum() + _GENERAL_BIAS > NEARNESS_WEIGHT * nearness
+    generality = (ranking.meaning * _GENERAL).sum() + _GENERAL_BIAS
+    is_general = generality > _nearness(ranking, stranger)
     unanswered = Evidence(Verdict.GENERAL if is_general else Verdict.NOT_SAID, read=index.excerpt(sorted(best)))
-    if not best or (is_general and (stranger or ranking.top < NO_MATCH)):
+    if not best or (generality > 0 and stranger) or (is_general and ranking.top < NO_MATCH):
         return unanswered
     if wants_topic(question) and ranking.top > ON_TOPIC:
         return Evidence(Verdict.FOUND, whole(index.passages[best[0]]), read=unanswered.read, score=ranking.top)
@@ -102,10 +103,18 @@ async def _read(judges: Judges, passages: list[Passage], read: str, question: st
         leaning = fmean([await judges.reader.decide(question, text) for text in (read, quoted.labelled)])
         score += RANKER_WEIGHT / 2 * rank + LEANING_WEIGHT * (abs(leaning) - YES)
         return Evidence(Verdict.FOUND, quoted, "Yes" if leaning > YES else "No" if leaning < NO else "", read, score)
+    if (wants_number(question) and not stated(words)) or (wants_name(question) and words.islower()):
+        score -= WRONG_KIND
     if words and score < SURE:
         score += CHECKER_WEIGHT * (await judges.checker.score(question, [quoted.labelled]))[0]
     answer = words if reading.chance > CERTAIN and _is_short_answer(words, quoted) else ""
     return Evidence(Verdict.PLAIN if answer and score > SURE else Verdict.FOUND, quoted, answer, read, score)
+
+
+def _nearness(ranking: Ranking, stranger: bool) -> float:
+    """The nearer a question is to the page, the more general it must look to be answered from memory."""
+    by_meaning = 0 if stranger else max(0, ranking.similarity - UNRELATED)
+    return BY_MEANING * by_meaning + BY_RANK * max(0, ranking.top - NO_MATCH)
 
 
 def _is_short_answer(words: str, quoted: Quote) -> bool:

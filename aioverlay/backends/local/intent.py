@@ -69,6 +69,14 @@ _TELL = _pattern(
     r"^(?:tell me|explain|describe|list|name|show|give|find|say|i(?: want| wonder| need|(?: would|'d) like))\b"
 )
 _TOPIC = _pattern(r"^(?:(?:tell me|what do you know|what does (?:it|the page) say)(?: more)? about|describe)\b")
+_MANNER = _pattern(
+    r"(?<=\?) +(?:please |just )?(?:answer|reply|respond|say|use|keep|be|in|only)\b[^?]*$"
+    r"|^(?:(?:answer|reply|respond) (?:in|with|like|as)|in (?:one|a|plain|simple))\b[^:,.?]{2,40}[:,.] +"
+)
+_NUMBER = _pattern(
+    r"^(?:\w+ ){0,2}?(?:how (?:many|old)|(?:what|which) (?:\w+ )?(?:year|date|version|port|number))\b"
+    r"|^what(?:'s| is) the (?:\w+ ){0,2}(?:number|size|length|limit|price|age)\b"
+)
 _CHAT = _pattern(
     r"^(?:how are you|how's it going|what's up|who are you|what are you\W*$|are you (?:there|ok|an? )|what can you do)"
     r"|\bhear me\b|\b(?:your|my) (?:name(?: is\b|\W*$)|favou?rite\b)|\b(?:joke|poem|haiku|riddle|a story|fun fact)\b"
@@ -118,6 +126,14 @@ def wants_quiet(text: str) -> bool:
     return bool(_HUSH.search(_request(text)))
 
 
+def wants_number(text: str) -> bool:
+    return bool(_NUMBER.search(_request(text)))
+
+
+def wants_name(text: str) -> bool:
+    return words(_request(text))[:1] == ["who"]
+
+
 def wants_yes_or_no(text: str) -> bool:
     """Also when a clause leads up to it: "On Sundays, can I come?"."""
     clauses = [words(clause)[:1] for clause in _request(text).split(", ")]
@@ -152,6 +168,11 @@ def without_lead_in(text: str, known: Container[str]) -> str:
     first, _, rest = text.partition(" ")
     stray = (found := terms(first)) and not any(term in known for term in found)
     return rest if stray and QUESTION_WORDS.intersection(words(rest)[:1]) and not _TELL.match(text) else text
+
+
+def without_manner(text: str) -> str:
+    """Without words on how to answer, such as "Reply in one word"."""
+    return _MANNER.sub("", text)
 
 
 def leans_on_context(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Decides how to answer a turn: for a small model on this machine, or for a larger one behind a server."""
 
 import json
+from dataclasses import replace
 from datetime import datetime
 from string import ascii_lowercase
 from typing import Protocol
@@ -116,11 +117,14 @@ class SmallModelPlanner:
             if ranking.similarity < ON_TOPIC and not guess:
                 return _from_memory(question)
             return self._worded(question, whole, await evidence.skim(judges, index, whole, ranking), checked=False)
-        found = await evidence.find(judges, index, whole, context)
-        hurried = self._context.speak and found.read  # the reader has had the time that wording would take
-        if found.verdict is Verdict.PLAIN and not hurried:
-            return self._worded(question, whole, found, checked=True)
+        bare = intent.without_manner(whole)
+        found = await evidence.find(judges, index, bare, context)
         if found.verdict in (Verdict.PLAIN, Verdict.FOUND):
+            if bare != whole:  # the answer may be wanted in other words
+                return self._worded(question, whole, replace(found, answer=""), checked=True)
+            hurried = self._context.speak and found.read  # the reader has had the time that wording would take
+            if found.verdict is Verdict.PLAIN and not hurried:
+                return self._worded(question, whole, found, checked=True)
             return Say(question, found.quote.reply(found.answer), found.read)
         if found.verdict is Verdict.GENERAL and not intent.points_at(whole, found.read):
             return _from_memory(question)

@@ -38,8 +38,9 @@ class Quote:
 
 
 def unframed(reply: str) -> str:
-    """Without the marks of a quotation, which a model that saw them would put around words of its own."""
-    return match[1] if (match := _FRAMED.fullmatch(reply)) else reply
+    """A reply as a small model may see it. It would put a quotation's marks, or a table's form, on words of its own."""
+    match = _FRAMED.fullmatch(reply)
+    return reply if not match else "" if "\n" in match[1] else match[1]
 
 
 def shared(answer: str, text: str) -> int:
