@@ -63,6 +63,11 @@ def test_a_quotation_cannot_drive_the_terminal():
     )
 
 
+async def test_bare_keywords_are_answered_from_a_page_that_has_just_arrived():
+    page = Page("", "Mill", "# Tickets\n\nThe ticket price is 47 pounds.")
+    assert "47" in (await replies("ticket price", page=page))[0][0]
+
+
 async def test_general_questions_and_small_talk_get_ordinary_answers():
     (capital, greeting), _ = await replies("What is the capital of France?", "Hello, how are you?")
     assert "Paris" in capital and greeting != NOT_ON_PAGE

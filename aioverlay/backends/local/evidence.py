@@ -17,8 +17,7 @@ from aioverlay.backends.local.quoting import Quote, likeliest, quote, whole
 from aioverlay.backends.local.search import Ranking, rank
 from aioverlay.engines.relevance import Judges
 
-# Characters still to embed. A few are waited for; more, if words alone find no sure answer; and too many, never.
-SOON_EMBEDDED, WORTH_WAITING = 20_000, 400_000
+WORTH_WAITING = 400_000  # characters still to embed, when words alone find no sure answer
 READ, READ_WITHIN = 4, 11.0  # passages, and how far below the best one's score
 SHORT_WORDS = 7
 # These were fitted on the tuning questions of the answers benchmark.
@@ -51,10 +50,9 @@ class Evidence:
 
 async def find(judges: Judges, index: PageIndex, question: str, context: str = "") -> Evidence:
     """`context` is the exchange before, for a question that leans on it."""
-    if index.unembedded_chars > SOON_EMBEDDED:
-        found = await _judge(judges, index, question, await rank(judges, index, question, context))
-        if found.verdict is Verdict.PLAIN or found.score > SURE or index.unembedded_chars > WORTH_WAITING:
-            return found
+    found = await _judge(judges, index, question, await rank(judges, index, question, context))
+    if found.verdict is Verdict.PLAIN or found.score > SURE or not 0 < index.unembedded_chars < WORTH_WAITING:
+        return found
     await index.embed(judges.embedder)
     return await _judge(judges, index, question, await rank(judges, index, question, context))
 

@@ -1,17 +1,17 @@
 """Decides how to answer a turn: for a small model on this machine, or for a larger one behind a server."""
 
 import json
-from dataclasses import replace
 from datetime import datetime
 from string import ascii_lowercase
 from typing import Protocol
 
-from aioverlay.backends.local import commands, evidence, intent
-from aioverlay.backends.local.evidence import Evidence, Verdict
+from aioverlay.backends.local import commands, evidence, intent, quoting
+from aioverlay.backends.local.evidence import Verdict
 from aioverlay.backends.local.grounding import Grounds
 from aioverlay.backends.local.index import PageIndex
 from aioverlay.backends.local.keywords import terms
 from aioverlay.backends.local.plans import Act, Ask, Plan, ReadAll, Say
+from aioverlay.backends.local.quoting import Quote
 from aioverlay.backends.local.recall import last_question, recalled
 from aioverlay.backends.local.search import rank
 from aioverlay.core.interfaces import Context
@@ -112,28 +112,32 @@ class SmallModelPlanner:
         index = self._index
         whole = intent.without_lead_in(intent.completed(question, last_question(earlier)), index.keywords)
         context = " ".join(turn.text for turn in earlier[-2:]) if intent.leans_on_context(whole) else ""
-        if guess or intent.is_chat(whole):
+        if intent.is_chat(whole):
             ranking = await rank(judges, index, whole, context)
-            if ranking.similarity < ON_TOPIC and not guess:
+            if ranking.similarity < ON_TOPIC:
                 return _from_memory(question)
-            return self._worded(question, whole, await evidence.skim(judges, index, whole, ranking), checked=False)
+            return self._worded(question, whole, quoting.whole(index.passages[ranking.best(1)[0]]))
+        if guess:
+            found = await evidence.skim(judges, index, whole, await rank(judges, index, whole, context))
+            return self._worded(question, whole, found.quote)
         bare = intent.without_manner(whole)
         found = await evidence.find(judges, index, bare, context)
         if found.verdict in (Verdict.PLAIN, Verdict.FOUND):
             if bare != whole:  # the answer may be wanted in other words
-                return self._worded(question, whole, replace(found, answer=""), checked=True)
+                return self._worded(question, whole, found.quote, answer="")
             hurried = self._context.speak and found.read  # the reader has had the time that wording would take
             if found.verdict is Verdict.PLAIN and not hurried:
-                return self._worded(question, whole, found, checked=True)
+                return self._worded(question, whole, found.quote, found.answer)
             return Say(question, found.quote.reply(found.answer), found.read)
         if found.verdict is Verdict.GENERAL and not intent.points_at(whole, found.read):
             return _from_memory(question)
         return Say(question, NOT_ON_PAGE if page.loaded else "The page is still loading.", found.read)
 
-    def _worded(self, question: str, whole: str, found: Evidence, *, checked: bool) -> Ask:
-        quote, answer = found.quote, found.answer * checked
-        hints = Hints(answer, intent.likely_opening(whole, answer), intent.parroted_openings(whole), self._tiny)
-        grounds = Grounds(whole, quote, answer, self.system()) if checked else None
+    def _worded(self, question: str, whole: str, quote: Quote, answer: str | None = None) -> Ask:
+        """The reply is checked if it is an `answer`, and not a remark in return."""
+        words = answer or ""
+        hints = Hints(words, intent.likely_opening(whole, words), intent.parroted_openings(whole), self._tiny)
+        grounds = None if answer is None else Grounds(whole, quote, answer, self.system())
         return Ask(question, self.frame(quote.labelled, f"Question: {whole}"), hints, grounds)
 
     def _gist(self, title: str) -> str:

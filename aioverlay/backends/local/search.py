@@ -7,6 +7,7 @@ import numpy as np
 from aioverlay.backends.local.index import PageIndex
 from aioverlay.engines.relevance import Floats, Judges
 
+SOON_EMBEDDED = 20_000  # characters; more are not waited for
 CANDIDATES = 6  # by words, and as many by meaning
 NEAR = 3  # more, that also match the exchange before
 MEANING, CONTEXT, BOILERPLATE = 8.0, 2.5, -5.0  # added to the ranker's logits
@@ -29,15 +30,17 @@ class Ranking:
 
 async def rank(judges: Judges, index: PageIndex, question: str, context: str = "") -> Ranking:
     """`context` is the exchange before, for a question that leans on it."""
+    if index.unembedded_chars <= SOON_EMBEDDED:
+        await index.embed(judges.embedder)
     (meaning,) = await judges.embedder.embed([question])
-    similarities = index.similarities(meaning)
     near = index.keywords.best(f"{question} {context}", NEAR) if context else []
-    by_meaning = np.argsort(-similarities)[:CANDIDATES].tolist()
+    by_meaning = np.argsort(-index.similarities(meaning))[:CANDIDATES].tolist()
     found = list(dict.fromkeys([*index.keywords.best(question, CANDIDATES), *by_meaning, *near]))
+    if not found:
+        return Ranking({}, meaning, 0.0)
     texts = [index.labelled[each] for each in found]
-    scores = np.array(await judges.ranker.score(question, texts))
-    if found:
-        scores += MEANING * np.einsum("pd,d->p", await judges.embedder.embed(texts), meaning)
-        scores += [CONTEXT * (each in near[:1]) + BOILERPLATE * index.passages[each].is_boilerplate for each in found]
+    alike = np.einsum("pd,d->p", await judges.embedder.embed(texts), meaning)
+    scores = MEANING * alike + await judges.ranker.score(question, texts)
+    scores += [CONTEXT * (each in near[:1]) + BOILERPLATE * index.passages[each].is_boilerplate for each in found]
     ranked = {found[place]: float(scores[place]) for place in np.argsort(-scores)}
-    return Ranking(ranked, meaning, float(similarities.max(initial=0)))
+    return Ranking(ranked, meaning, float(alike.max()))
