@@ -9,8 +9,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "
 
 TYPE_CHECKING = False  # type checkers know the name, and `typing` is slow to import
 if TYPE_CHECKING:
+    from aioverlay.backends.cascade import LocalBackend as LocalBackend
     from aioverlay.backends.gemini import GeminiBackend as GeminiBackend
-    from aioverlay.backends.local import LocalBackend as LocalBackend
     from aioverlay.core import events as events
     from aioverlay.core.conversation import Conversation as Conversation
     from aioverlay.core.errors import AioverlayError as AioverlayError
@@ -18,19 +18,19 @@ if TYPE_CHECKING:
     from aioverlay.core.persona import Persona as Persona
     from aioverlay.core.sound import Audio as Audio
     from aioverlay.core.tools import Tool as Tool
-    from aioverlay.pages.load import load_page as load_page
+    from aioverlay.sources.load import load_page as load_page
 else:
     _HOMES = {
         "AioverlayError": "core.errors",
         "Audio": "core.sound",
         "Conversation": "core.conversation",
         "GeminiBackend": "backends.gemini",
-        "LocalBackend": "backends.local",
+        "LocalBackend": "backends.cascade",
         "Page": "core.page",
         "Persona": "core.persona",
         "Tool": "core.tools",
         "events": "core",
-        "load_page": "pages.load",
+        "load_page": "sources.load",
     }
     __all__ = list(_HOMES)
 

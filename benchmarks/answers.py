@@ -8,12 +8,12 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 
 from aioverlay import language_model as lm
-from aioverlay.backends.local import LocalBackend
+from aioverlay.backends.cascade import LocalBackend
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.page import Page
 from aioverlay.core.persona import Persona
 from aioverlay.core.transcript import Transcript
-from aioverlay.pages.load import read_page
+from aioverlay.sources.load import read_page
 from benchmarks import questions
 from benchmarks.questions import Question
 

@@ -19,9 +19,9 @@ import soundfile
 
 import aioverlay
 from aioverlay import language_model as lm
+from aioverlay.app.history import History
 from aioverlay.core.transcript import Turn
-from aioverlay.history import History
-from aioverlay.pages.load import read_page
+from aioverlay.sources.load import read_page
 from benchmarks import gemini_overhead, speech
 from benchmarks.peer.install import installed
 from benchmarks.rig import RATE
@@ -58,7 +58,14 @@ def small() -> None:
     timed("`--help`", AIOVERLAY, "--help")
     with GeminiServer(playback=0) as server:
         timed(
-            "`chat PROMPT`, instant Gemini server", AIOVERLAY, "chat", "Hi", "--api-key", "k", "--endpoint", server.url
+            "`chat PROMPT`, instant Gemini server",
+            AIOVERLAY,
+            "chat",
+            "Hi",
+            "--api-key",
+            "k",
+            "--endpoint",
+            server.url,
         )
     for model in ("default", "small"):
         chat = (AIOVERLAY, "chat", "-m", model)

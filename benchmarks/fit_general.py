@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from aioverlay.backends import local
-from aioverlay.engines import catalog, loading
+from aioverlay.backends import cascade as local
 from aioverlay.engines.relevance import Embedder
+from aioverlay.models import catalog, loading
 from benchmarks.questions import FOLDER
 
 RIDGE, FOLDS = 0.7, 8

@@ -8,7 +8,7 @@ import numpy as np
 import soxr
 
 from aioverlay.core.sound import Audio
-from aioverlay.engines import catalog, loading, store
+from aioverlay.models import catalog, loading, store
 from benchmarks.meter import audible
 from benchmarks.rig import RATE
 

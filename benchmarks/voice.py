@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from aioverlay.engines import catalog
-from aioverlay.pages.load import read_page
+from aioverlay.models import catalog
+from aioverlay.sources.load import read_page
 from benchmarks import questions, speech
 from benchmarks.meter import Meter
 from benchmarks.peer import models

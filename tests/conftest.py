@@ -28,7 +28,7 @@ def isolated(monkeypatch, tmp_path_factory):
 
 def pytest_collection_finish(session):
     """Fetch the models first, so that no test waits for a download or sees its progress."""
-    from aioverlay.engines import catalog, loading
+    from aioverlay.models import catalog, loading
 
     kinds = {item.path.relative_to(session.config.rootpath / "tests").parts[0] for item in session.items}
     if kinds - {"core", "gemini", "store", "ui"} and not session.config.option.collectonly:

@@ -10,8 +10,8 @@ import jsonschema
 import pytest
 
 from aioverlay.audio.recordings import read_recording
+from aioverlay.backends.cascade import LocalBackend
 from aioverlay.backends.gemini import GeminiBackend
-from aioverlay.backends.local import LocalBackend
 from aioverlay.core import events
 from aioverlay.core.errors import InputError
 from aioverlay.core.events import State

@@ -81,7 +81,7 @@ def _take_strings_as_typed(command: Any) -> None:
 
 def _hide_keys(args: list[str]) -> None:
     """A usage error may quote any argument, even a key beside a misspelt flag."""
-    from aioverlay.redaction import keep_secret
+    from aioverlay.core.redaction import keep_secret
 
     for name, value in os.environ.items():
         if name.endswith("_API_KEY"):

@@ -5,17 +5,17 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
+from aioverlay.app.settings import Settings
 from aioverlay.cli.inputs import STDIN
 from aioverlay.cli.plan import Need, Plan, Recording
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
 from aioverlay.core.text import user_path
-from aioverlay.settings import Settings
 
 if TYPE_CHECKING:
     from aioverlay.core.conversation import Conversation
     from aioverlay.core.interfaces import AudioCapturer, AudioPlayer, Backend
-    from aioverlay.pages.browser import Browser
+    from aioverlay.sources.browser import Browser
 
 Notify = Callable[[str], None]
 Confirm = Callable[[str], Awaitable[bool]]
@@ -32,7 +32,7 @@ def backend(settings: Settings, notify: Notify) -> "Backend":
         return GeminiBackend(key, model=model, endpoint=endpoint, temperature=temperature, top_k=top_k)
     if settings.backend == "openai" and not endpoint:
         raise InputError("--backend openai needs the server's address, as in --endpoint http://localhost:11434/v1.")
-    from aioverlay.backends.local import LocalBackend
+    from aioverlay.backends.cascade import LocalBackend
 
     return LocalBackend(model, endpoint=endpoint, api_key=key, temperature=temperature, top_k=top_k)
 
@@ -93,18 +93,18 @@ def _can_hear() -> bool:
 
 
 async def page(source: str) -> Page:
-    from aioverlay.pages.load import load_page
+    from aioverlay.sources.load import load_page
 
     return await load_page(source)
 
 
 def browser(url: str | None, conversation: "Conversation", notify: Notify) -> "Browser":
-    from aioverlay.pages.browser import Browser
+    from aioverlay.sources.browser import Browser
 
     return Browser(url, lambda page: conversation.set_page(page, passing=True), notify)
 
 
 def give_tools(conversation: "Conversation", following: "Browser | None", confirm: Confirm | None) -> None:
-    from aioverlay.pages.tools import page_tools
+    from aioverlay.tools.page_tools import page_tools
 
     conversation.tools = page_tools(conversation, browser=following, confirm=confirm)

@@ -9,7 +9,7 @@ from typing import Self
 from aioverlay.cli import process
 from aioverlay.cli.options import Options
 from aioverlay.core import events
-from aioverlay.redaction import redact
+from aioverlay.core.redaction import redact
 from aioverlay.ui import plain
 
 View = Callable[[events.Event], None]

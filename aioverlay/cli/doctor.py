@@ -28,8 +28,8 @@ def command(input_device: InputDevice = None) -> None:
     import platform
 
     import aioverlay
+    from aioverlay.core.redaction import redact
     from aioverlay.core.text import printable
-    from aioverlay.redaction import redact
 
     process.start_log(verbose=False)
     process.out(f"aioverlay {aioverlay.__version__}, Python {platform.python_version()}, {platform.platform()}\n")
@@ -51,7 +51,7 @@ def command(input_device: InputDevice = None) -> None:
 
 
 def _settings(flags: dict[str, str | None]) -> Iterator[str]:
-    from aioverlay.settings import NAMES, config_path, load_settings
+    from aioverlay.app.settings import NAMES, config_path, load_settings
 
     yield f"{config_path()}{'' if os.path.exists(config_path()) else ' (no such file)'}"  # noqa: PTH110
     settings = load_settings(flags)
@@ -63,7 +63,7 @@ def _settings(flags: dict[str, str | None]) -> Iterator[str]:
 
 
 def _setting(name: str, flags: dict[str, str | None]) -> str | None:
-    from aioverlay.settings import load_settings
+    from aioverlay.app.settings import load_settings
 
     try:
         value: str | None = getattr(load_settings(flags), name)
@@ -73,7 +73,7 @@ def _setting(name: str, flags: dict[str, str | None]) -> str | None:
 
 
 def _history() -> Iterator[str]:
-    from aioverlay.history import History, history_path
+    from aioverlay.app.history import History, history_path
 
     yield str(history_path())
     with History() as history:
@@ -114,7 +114,7 @@ async def _peak(microphone: "AudioCapturer") -> float:
 
 
 def _models() -> Iterator[str]:
-    from aioverlay.engines import store
+    from aioverlay.models import store
 
     yield str(store.root())
     for model in store.listing():
@@ -123,7 +123,7 @@ def _models() -> Iterator[str]:
 
 
 def _browser(flags: dict[str, str | None]) -> Iterator[str]:
-    from aioverlay.pages.browser import find_endpoint
+    from aioverlay.sources.browser import find_endpoint
 
     if endpoint := _setting("browser_url", flags) or find_endpoint():
         yield f"--browser would follow {endpoint}"

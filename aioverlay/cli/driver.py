@@ -15,7 +15,7 @@ from aioverlay.core.persona import Persona
 from aioverlay.core.sound import Audio
 
 if TYPE_CHECKING:
-    from aioverlay.pages.browser import Browser
+    from aioverlay.sources.browser import Browser
 
 
 class Driver:

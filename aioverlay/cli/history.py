@@ -10,7 +10,7 @@ from aioverlay.cli.options import flag, text
 from aioverlay.core.errors import InputError
 
 if TYPE_CHECKING:
-    from aioverlay.history import Summary
+    from aioverlay.app.history import Summary
 
 app = typer.Typer(help="List, show or delete saved conversations.", epilog="Example: aioverlay history list")
 AsJson = Annotated[bool, flag("--json", help="Print one JSON object for each conversation.")]
@@ -27,8 +27,8 @@ def list_conversations(
     as_json: AsJson = False,
 ) -> None:
     """List saved conversations, the latest first."""
+    from aioverlay.app.history import History
     from aioverlay.core.text import one_line
-    from aioverlay.history import History
     from aioverlay.ui.plain import json_line
 
     def row(summary: "Summary") -> str:
@@ -52,8 +52,8 @@ def show(
     """Print a saved conversation."""
     from dataclasses import asdict
 
+    from aioverlay.app.history import History
     from aioverlay.core.text import one_line
-    from aioverlay.history import History
     from aioverlay.ui.plain import json_line, turn_text
 
     with History() as history:
@@ -76,7 +76,7 @@ def delete(
     everything: Annotated[bool, flag("--all", help="Delete every conversation.")] = False,
 ) -> None:
     """Delete saved conversations."""
-    from aioverlay.history import History
+    from aioverlay.app.history import History
 
     if bool(names) == everything:
         raise InputError("Give the IDs to delete, or --all.")

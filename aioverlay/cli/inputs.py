@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from aioverlay.bundles import MAX_FILE_BYTES, parse_object
+from aioverlay.app.bundles import MAX_FILE_BYTES, parse_object
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
 from aioverlay.core.persona import Instruction, Persona
@@ -70,7 +70,7 @@ def stdin_page() -> Page | None:
     """None if nothing was piped."""
     if not sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         return None
-    from aioverlay.pages.load import MAX_PAGE_BYTES, page_from_bytes
+    from aioverlay.sources.load import MAX_PAGE_BYTES, page_from_bytes
 
     data = read_stream(sys.stdin.buffer, STDIN, MAX_PAGE_BYTES)
     return page_from_bytes(data, STDIN) if data.strip() else None

@@ -10,8 +10,8 @@ from aioverlay.cli import assemble, inputs
 from aioverlay.cli.driver import Driver
 from aioverlay.cli.plan import Recording
 from aioverlay.cli.slash import COMMANDS, Leave, SlashCommands, is_command
+from aioverlay.core.redaction import redact
 from aioverlay.core.tasks import Tasks
-from aioverlay.redaction import redact
 from aioverlay.ui.completion import Command
 from aioverlay.ui.overlay import Loading
 from aioverlay.ui.repl import Repl

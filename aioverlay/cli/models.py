@@ -12,7 +12,7 @@ app = typer.Typer(help="List, fetch or remove the on-device models.", no_args_is
 @app.command("list", epilog="Example: aioverlay models list")
 def list_models() -> None:
     """Show each model, its job and its size."""
-    from aioverlay.engines import store
+    from aioverlay.models import store
 
     rows = store.listing()
     width = max(len(row.name) for row in rows)
@@ -26,7 +26,7 @@ def pull(
     names: Annotated[list[str] | None, typer.Argument(help="Models or Piper voices. None: all the defaults.")] = None,
 ) -> None:
     """Fetch models now, or check and repair them."""
-    from aioverlay.engines import catalog, store
+    from aioverlay.models import catalog, store
 
     models = [catalog.find(name) for name in names] if names else list(catalog.DEFAULTS)
     if catalog.SMALL in models and catalog.SMALL_READER not in models:
@@ -34,8 +34,8 @@ def pull(
     if missing := [
         model for model in models if not (store.is_installed(model) and store.is_intact(model, thorough=True))
     ]:
-        from aioverlay.engines import fetch
-        from aioverlay.engines.progress import ShownProgress
+        from aioverlay.models import fetch
+        from aioverlay.models.progress import ShownProgress
 
         with ShownProgress() as progress:
             fetch.pull(missing, progress)
@@ -46,7 +46,7 @@ def pull(
 @app.command(epilog="Example: aioverlay models remove en_US-john-medium")
 def remove(names: Annotated[list[str], typer.Argument(help="As `models list` names them.")]) -> None:
     """Delete models from the disk."""
-    from aioverlay.engines import catalog, store
+    from aioverlay.models import catalog, store
 
     for name in names:
         if not (store.remove(name) or store.remove(catalog.find(name).name)):

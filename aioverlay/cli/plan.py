@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Literal
 
+from aioverlay.app.settings import Settings, chrome_features, load_settings
 from aioverlay.cli.options import Options
 from aioverlay.core.errors import InputError
 from aioverlay.core.persona import Persona
 from aioverlay.core.sound import Audio
-from aioverlay.settings import Settings, chrome_features, load_settings
 
 
 class Need(Enum):

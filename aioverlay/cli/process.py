@@ -70,8 +70,8 @@ def out(text: str) -> None:
 
 def note(message: str) -> None:
     """A line for the user on stderr, without keys or terminal escapes."""
+    from aioverlay.core.redaction import redact
     from aioverlay.core.text import printable
-    from aioverlay.redaction import redact
 
     with suppress(OSError):
         print(printable(redact(message)), file=sys.stderr, flush=True)

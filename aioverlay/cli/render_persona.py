@@ -30,11 +30,11 @@ def command(
     Example:
       aioverlay render-persona examples/persona.txt --var title=Example
     """
+    from aioverlay.app.settings import load_settings
     from aioverlay.backends.limits import CONTEXT_CHARS
     from aioverlay.cli import inputs
     from aioverlay.core.text import printable
     from aioverlay.core.transcript import Transcript
-    from aioverlay.settings import load_settings
 
     if file == page == "-":
         raise InputError("The template and the page cannot both come from standard input.")
@@ -50,7 +50,7 @@ def command(
 
 def _load(source: str) -> "Page | None":
     from aioverlay.cli.inputs import stdin_page
-    from aioverlay.pages import load
+    from aioverlay.sources import load
 
     if source == "-":
         return stdin_page()

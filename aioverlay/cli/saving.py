@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from aioverlay.app.history import History, HistoryError
 from aioverlay.core import events
 from aioverlay.core.interfaces import Backend
 from aioverlay.core.transcript import Transcript, Turn
-from aioverlay.history import History, HistoryError
 
 RECALLED_QUESTIONS = 200
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from aioverlay.bundles import is_address, load_bundle
+from aioverlay.app.bundles import is_address, load_bundle
 from aioverlay.cli import assemble, inputs
 from aioverlay.cli.driver import Driver
 from aioverlay.cli.plan import Recording

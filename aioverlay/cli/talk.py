@@ -32,8 +32,8 @@ def command(
     from aioverlay.cli.display import Display
 
     with Display(options) as display:
+        from aioverlay.app.settings import chrome_features
         from aioverlay.cli import assemble, converse, plan
-        from aioverlay.settings import chrome_features
 
         chrome_path = chrome_features(options.enable_features or "").get("mock_audio_path")
         sources = mock_audio or ([chrome_path] if chrome_path else [])

@@ -331,6 +331,8 @@ class Conversation:
                 exchange.begin_reply()
                 exchange.add_sound(report)
                 self._enter(State.TALKING)
+            case reports.Cited(source):
+                exchange.source = source
             case reports.Finished():
                 exchange.draining = self._life.tasks.spawn(self._drain(exchange))
 
@@ -369,7 +371,7 @@ class Conversation:
         turn = self._turn("assistant", text, interrupted=cut)
         if self._sessions.current:
             self._sessions.current.end_reply(turn)
-        reply = Reply(text, cut, exchange.latency_ms)
+        reply = Reply(text, cut, exchange.latency_ms, exchange.source)
         exchange.settle(error or reply)
         self.emit(reply)
         if not self._life.stopped.is_set():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from aioverlay.core.page import Source
 from aioverlay.core.transcript import Turn
 
 
@@ -48,6 +49,7 @@ class Reply:
     text: str
     interrupted: bool = False
     latency_ms: int | None = None
+    source: Source | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from aioverlay.core.events import Reply
+from aioverlay.core.page import Source
 from aioverlay.core.reports import Spoke
 from aioverlay.core.sound import Frame
 
@@ -22,6 +23,7 @@ class Exchange:
     outcome: asyncio.Future[Reply | BaseException] = field(default_factory=asyncio.Future)
     after_speech: bool = False  # the user was already speaking when it was asked
     text: str = ""
+    source: Source | None = None
     seconds: float = 0.0
     latency_ms: int | None = None
     draining: asyncio.Task[None] | None = None  # set once all of the reply has arrived

@@ -49,6 +49,11 @@ class Context:
     live: bool = False  # whether `hear` will be called
     voice: str | None = None
     schema: dict[str, Any] | None = None  # each reply is JSON that fits it, or fails
+    others: Sequence[Page] = ()  # the documents that are open beside `page`
+
+    @property
+    def documents(self) -> list[Page]:
+        return [*filter(None, [self.page]), *self.others]
 
 
 class ApiSession(Protocol):

@@ -23,8 +23,22 @@ class Visit:
 
 
 @dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The passage that an answer rests on, and the name of its document."""
+
+    document: str
+    passage: str
+
+
+@dataclass(frozen=True)
 class Page:
-    """`text` is Markdown: `#` headings, `-` lists, `|` tables and fenced code. A link's label stays in it."""
+    """A document. `text` is Markdown: `#` headings, `-` lists, `|` tables and fenced code, with links as labels."""
 
     url: str = ""
     title: str = ""
@@ -32,6 +46,8 @@ class Page:
     links: tuple[Link, ...] = field(default=(), repr=False)
     selection: str = ""
     loaded: bool = True
+    clutter_at: int | None = None  # where the main content ends in `text`, if menus and the like follow it
+    images: tuple[Image, ...] = field(default=(), repr=False)  # what only a model with vision can read
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "url", one_line(self.url, MAX_URL))
@@ -40,6 +56,10 @@ class Page:
     @property
     def visit(self) -> Visit:
         return Visit(self.url, self.title)
+
+    @property
+    def main_text(self) -> str:
+        return self.text[: self.clutter_at]
 
     def content(self, limit: int) -> str:
         """The selection and the text as data for a model, saying so if they pass `limit` characters."""

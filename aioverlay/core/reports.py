@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from aioverlay.core.errors import AioverlayError
 from aioverlay.core.events import Activity, Notice, Usage
+from aioverlay.core.page import Source
 from aioverlay.core.sound import Audio
 
 
@@ -52,6 +53,13 @@ class Spoke:
 
 
 @dataclass(frozen=True)
+class Cited:
+    """The reply in progress rests on this passage."""
+
+    source: Source
+
+
+@dataclass(frozen=True)
 class Finished:
     """All of the reply has been reported."""
 
@@ -64,4 +72,6 @@ class Failed:
     fatal: bool = False
 
 
-Report = Interrupted | Ignored | TurnEnded | Heard | Said | Spoke | Finished | Failed | Activity | Usage | Notice
+Report = (
+    Interrupted | Ignored | TurnEnded | Heard | Said | Spoke | Cited | Finished | Failed | Activity | Usage | Notice
+)

@@ -1,21 +1,76 @@
-"""What the Prompt API needs of a language model, here or behind a server."""
+"""What answering needs of a chat model, whether it runs here or behind a server."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypedDict
+from dataclasses import dataclass, field
+from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
 from aioverlay.core.errors import AioverlayError, InputError
+from aioverlay.core.page import Image
+from aioverlay.core.tools import Tool
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A model's request to run a tool. `arguments` is JSON as the model wrote it, so it may be malformed."""
+
+    name: str
+    arguments: str
+    id: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)  # what a server wants back unchanged with the call
 
 
 class Message(TypedDict):
-    role: Literal["system", "user", "assistant"]
+    """A message's parts are its text, and then any images or tool calls."""
+
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    images: NotRequired[Sequence[Image]]  # in a user's message
+    calls: NotRequired[Sequence[ToolCall]]  # in an assistant's message
+    call: NotRequired[ToolCall]  # in a tool's message: the call that this is the result of
 
 
 @dataclass(frozen=True)
 class Sampling:
-    temperature: float = 0.0
-    top_k: int = 1
+    """None leaves a choice to the model: a server uses its own default, and the on-device model is greedy."""
+
+    temperature: float | None = None
+    top_k: int | None = None
+
+
+class UnsupportedSchemaError(InputError):
+    """The schema is not valid, or uses something that decoding cannot enforce."""
+
+
+class ReplyTooLongError(AioverlayError):
+    """The reply reached its limit before the model had finished."""
+
+
+class ChatModel(Protocol):
+    @property
+    def window(self) -> int:
+        """The most tokens that a prompt and its reply may take together."""
+
+    def count(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> int:
+        """The tokens that messages and tool declarations take, framing included. Counts of parts add up."""
+
+    async def prefill(self, messages: Sequence[Message]) -> None:
+        """Do now whatever speeds up a later reply that begins with these messages. Cancelling is harmless."""
+
+    def generate(
+        self,
+        messages: Sequence[Message],
+        sampling: Sampling,
+        *,
+        max_tokens: int,
+        schema: dict[str, Any] | None = None,
+        prefix: str = "",
+        tools: Sequence[Tool] = (),
+    ) -> AsyncGenerator[str | ToolCall]:
+        """The assistant's next message: its text in pieces, going on from `prefix`, and then any whole tool calls.
+
+        It runs no tool. Closing the stream or cancelling its reader stops the work. Raises ReplyTooLongError at
+        `max_tokens`.
+        """
 
 
 @dataclass(frozen=True)
@@ -29,36 +84,3 @@ class Hints:
 
 
 NO_HINTS = Hints()
-
-
-class UnsupportedSchemaError(InputError):
-    """The schema is not valid, or uses something that decoding cannot enforce."""
-
-
-class ReplyTooLongError(AioverlayError):
-    """The reply reached its limit before the model had finished."""
-
-
-class ChatModel(Protocol):
-    @property
-    def window(self) -> int: ...
-
-    def count(self, messages: Sequence[Message]) -> int:
-        """The tokens that these messages take, framing included. The count of a list is the sum of its parts."""
-
-    async def prefill(self, messages: Sequence[Message]) -> None:
-        """Do now whatever speeds up a later reply that begins with these messages. Cancelling is harmless."""
-
-    def generate(
-        self,
-        messages: Sequence[Message],
-        sampling: Sampling,
-        *,
-        max_tokens: int,
-        schema: dict[str, Any] | None = None,
-        prefix: str = "",
-    ) -> AsyncGenerator[str]:
-        """The assistant's next message in pieces, going on from `prefix`, which is left out.
-
-        Closing the stream or cancelling its reader stops the work. Raises ReplyTooLongError at `max_tokens`.
-        """

@@ -129,7 +129,7 @@ class LocalModel:
 
     def _sampler(self, sampling: Sampling) -> Callable[[Logits], int]:
         def sample(logits: Logits) -> int:
-            if sampling.top_k == 1 or sampling.temperature == 0:
+            if not (sampling.top_k and sampling.temperature) or sampling.top_k == 1:
                 return int(logits.argmax())
             best = np.argpartition(logits, -sampling.top_k)[-sampling.top_k :]
             return int(best[np.argmax(logits[best] / sampling.temperature + self._random.gumbel(size=len(best)))])

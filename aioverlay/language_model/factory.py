@@ -9,12 +9,12 @@ from typing import Literal
 
 from aioverlay.core import tools as tooling
 from aioverlay.core.tools import Tool
-from aioverlay.engines import catalog, loading, store
 from aioverlay.engines.chat import ChatModel, Message, Sampling
 from aioverlay.language_model import calls
 from aioverlay.language_model.errors import AbortError, NotSupportedError, QuotaExceededError
 from aioverlay.language_model.session import Session
 from aioverlay.language_model.window import Entry, Window, as_messages, check_system_is_first
+from aioverlay.models import catalog, loading, store
 
 
 @dataclass(frozen=True)

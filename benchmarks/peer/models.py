@@ -11,9 +11,9 @@ import gguf
 import numpy as np
 from huggingface_hub import snapshot_download
 
-from aioverlay.engines import catalog, store
-from aioverlay.engines.catalog import Model
-from aioverlay.engines.convert.graph import Weights
+from aioverlay.models import catalog, store
+from aioverlay.models.catalog import Model
+from aioverlay.models.convert.graph import Weights
 
 FOLDER = store.root().parent / "peer"
 

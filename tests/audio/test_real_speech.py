@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from aioverlay.audio.recordings import read_recording
-from aioverlay.backends.local import LocalBackend
-from aioverlay.backends.local.utterance import Utterance
+from aioverlay.backends.cascade import LocalBackend
+from aioverlay.backends.cascade.utterance import Utterance
 from aioverlay.core.text import words
 from tests.support.system import require
 

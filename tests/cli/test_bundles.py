@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from aioverlay import bundles
-from aioverlay.bundles import load_bundle
+from aioverlay.app import bundles
+from aioverlay.app.bundles import load_bundle
 from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.persona import DEFAULT_BUNDLE, Persona
 from aioverlay.core.transcript import Transcript

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from aioverlay.app.history import History, history_path
 from aioverlay.core.page import Visit
 from aioverlay.core.transcript import Turn
-from aioverlay.history import History, history_path
 from tests.support.command import EXAMPLES, finish, objects, run, start
 from tests.support.folder_server import serve
 

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from aioverlay.app.settings import chrome_features, config_path, load_settings
 from aioverlay.core.errors import InputError
-from aioverlay.settings import chrome_features, config_path, load_settings
 from tests.support.command import EXAMPLES, run
 from tests.support.folder_server import serve
 

@@ -9,7 +9,7 @@ import pytest
 from aioverlay.core import events, reports
 from aioverlay.core.errors import AioverlayError
 from aioverlay.core.events import State
-from aioverlay.core.page import Page
+from aioverlay.core.page import Page, Source
 from tests.support.fakes import settle, silence, voice
 from tests.support.stage import spoke
 
@@ -26,6 +26,7 @@ REPORTS = [
     (reports.Heard("words"), SAME),
     (reports.Said("more"), "idle talking talking talking"),
     (spoke(1), "idle talking talking talking"),
+    (reports.Cited(Source("A", "a")), SAME),
     (reports.Finished(), "idle idle talking talking"),
     (reports.Failed(AioverlayError("no")), CUT),
     (reports.Failed(AioverlayError("no"), fatal=True), "stopped stopped! stopped! stopped!"),

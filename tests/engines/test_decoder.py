@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from aioverlay.engines import catalog, loading, prefix_cache, store
+from aioverlay.engines import prefix_cache
 from aioverlay.engines.decoder import Decoder, continuation
+from aioverlay.models import catalog, loading, store
 
 PROMPT = [504, 8603, 314, 216, 35, 40, 9993, 6554, 30, 378, 8603, 314] * 2
 

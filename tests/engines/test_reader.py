@@ -2,8 +2,8 @@
 
 import pytest
 
-from aioverlay.engines import catalog, loading
 from aioverlay.engines.reader import Reader
+from aioverlay.models import catalog, loading
 
 TEXT = "The mill was built in 1874 by Thomas Reed. It is closed on Sundays."
 

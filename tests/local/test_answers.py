@@ -6,12 +6,12 @@ from datetime import datetime
 
 import pytest
 
-from aioverlay.backends.local import LocalBackend
-from aioverlay.backends.local.planner import NOT_LIVE, NOT_ON_PAGE
+from aioverlay.backends.cascade import LocalBackend
+from aioverlay.backends.cascade.planner import NOT_LIVE, NOT_ON_PAGE
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
-from aioverlay.pages.load import read_page
+from aioverlay.sources.load import read_page
 from tests.support.command import EXAMPLES, run
 
 LIGHTHOUSE = read_page(EXAMPLES / "lighthouse.md")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from aioverlay.backends.local.grounding import Grounds, grounded
-from aioverlay.backends.local.quoting import Quote
+from aioverlay.backends.cascade.grounding import Grounds, grounded
+from aioverlay.backends.cascade.quoting import Quote
 
 QUOTE = Quote("The tower", "It opens at 15:00, and has one hundred and ninety steps and 59100 bricks, laid by Ann Roe.")
 

@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 from aioverlay.audio.recordings import read_recording
-from aioverlay.backends.local import LocalBackend
+from aioverlay.backends.cascade import LocalBackend
 from benchmarks import speech
 from benchmarks.rig import RATE
 from tests.support.command import AIOVERLAY, EXAMPLES, environment, objects, run

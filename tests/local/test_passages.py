@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aioverlay.backends.local.keywords import KeywordIndex
-from aioverlay.backends.local.passages import LONGEST_CHARS, passages
-from aioverlay.backends.local.whole import WholeReader, pieces
+from aioverlay.answering.keywords import KeywordIndex
+from aioverlay.answering.passages import LONGEST_CHARS, passages
+from aioverlay.answering.whole import WholeReader, pieces
 
 
 def test_a_row_keeps_its_header_and_heading():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from aioverlay.backends.local.passages import passages
-from aioverlay.backends.local.quoting import likeliest, quote, unframed
+from aioverlay.answering.passages import passages
+from aioverlay.backends.cascade.quoting import likeliest, quote, unframed
 
 HOURS = "| Day | Hours |\n|---|---|\n| Friday | 9 to 5 |\n| Saturday | 9 to 6 |\n| Sunday | noon to 4 |"
 FRIDAY, SATURDAY = "Day: Friday; Hours: 9 to 5", "Day: Saturday; Hours: 9 to 6"

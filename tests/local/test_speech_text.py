@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aioverlay.backends.local.for_the_ear import for_the_ear
-from aioverlay.backends.local.phrases import CODE_NOTE, MAX_WORDS, Phrases
-from aioverlay.backends.local.sentences import sentences
-from aioverlay.backends.local.tidy import is_looping, tidied
+from aioverlay.answering.tidy import is_looping, tidied
+from aioverlay.backends.cascade.phrases import CODE_NOTE, MAX_WORDS, Phrases
+from aioverlay.language.for_the_ear import for_the_ear
+from aioverlay.language.sentences import sentences
 
 
 def cut(pieces, hurry=False):

@@ -4,12 +4,12 @@ import asyncio
 
 import pytest
 
-from aioverlay.backends.local import LocalBackend
+from aioverlay.backends.cascade import LocalBackend
 from aioverlay.core import events
 from aioverlay.core.sound import Audio
 from aioverlay.core.tools import Tool
 from aioverlay.engines.tts import Voice
-from aioverlay.pages.load import read_page
+from aioverlay.sources.load import read_page
 from benchmarks.rig import RATE
 from benchmarks.speech import silence, spoken
 from tests.support.command import EXAMPLES
@@ -33,7 +33,7 @@ async def say(stage, audio):
 
 
 async def test_speech_that_resumes_joins_a_turn_that_seemed_whole(stage, monkeypatch):
-    monkeypatch.setattr("aioverlay.backends.local.session.RESUMES_WITHIN", 60)  # however slow the machine
+    monkeypatch.setattr("aioverlay.backends.cascade.session.RESUMES_WITHIN", 60)  # however slow the machine
     more = await spoken("for small children?")
     await say(stage, await spoken("What is the price of a ticket?"))
     await until(lambda: stage.player.pcm)
@@ -44,13 +44,13 @@ async def test_speech_that_resumes_joins_a_turn_that_seemed_whole(stage, monkeyp
 
 
 async def test_a_draft_runs_no_tool_and_leaves_no_trace(stage, monkeypatch):
-    monkeypatch.setattr("aioverlay.backends.local.turns.patience", lambda *_: drafted.set() or 60)
+    monkeypatch.setattr("aioverlay.backends.cascade.turns.patience", lambda *_: drafted.set() or 60)
     drafted = asyncio.Event()
     await say(stage, await spoken("Scroll down."))
     await until(drafted.is_set)
     await asyncio.sleep(0.5)
     assert not (stage.seen(events.ToolUsed) or stage.turns or stage.player.pcm)
-    monkeypatch.setattr("aioverlay.backends.local.turns.patience", lambda *_: 0)
+    monkeypatch.setattr("aioverlay.backends.cascade.turns.patience", lambda *_: 0)
     await say(stage, await spoken("please."))
     await until(lambda: stage.seen(events.ToolUsed))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from aioverlay.backends.local import intent, turns
+from aioverlay.backends.cascade import intent, turns
 
 
 @pytest.mark.parametrize(

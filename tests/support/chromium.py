@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 from websockets.sync.client import connect
 
-from aioverlay.pages.browser.discovery import published_endpoint
+from aioverlay.sources.browser.discovery import published_endpoint
 from tests.support.system import require
 
 FLAGS = [

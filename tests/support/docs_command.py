@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 
 from aioverlay.cli import assemble, main
-from aioverlay.engines import catalog, store
+from aioverlay.models import catalog, store
 from tests.support import pretend_devices
 
 real_backend, real_browser, real_capture = assemble.backend, assemble.browser, pretend_devices.Microphone.capture

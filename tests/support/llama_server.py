@@ -1,6 +1,6 @@
 """A real OpenAI-compatible server, running the small model."""
 
-from aioverlay.engines import catalog
+from aioverlay.models import catalog
 from benchmarks.peer.llama_server import serving
 from benchmarks.peer.models import language_model
 

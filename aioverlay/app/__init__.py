@@ -1,0 +1,1 @@
+"""Settings, bundles, history and assembly. Nothing here knows of a terminal."""

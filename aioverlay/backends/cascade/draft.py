@@ -1,0 +1,60 @@
+"""A reply in the making: its words, then its sound, held back until the turn is sure."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+
+from aioverlay.backends.cascade.phrases import Phrases
+from aioverlay.core.reports import Finished, Report, Said, Spoke
+
+if TYPE_CHECKING:
+    from aioverlay.engines.tts import Voice
+
+LEAD_SECONDS = 0.45  # with less sound than this in hand, do not wait for the sentence to end
+
+
+class Draft:
+    def __init__(self, voice: "Voice | None", report: Callable[[Report], None]) -> None:
+        self.released = asyncio.Event()
+        self.first_sound = asyncio.Future[list[float]]()  # when its words were ready, and when it was
+        self._voice, self._report = voice, report
+        self._held: list[Report] = []
+        self._phrases = Phrases()
+        self._silent_at = 0.0  # when the sound made so far will have been played
+
+    def release(self) -> None:
+        self.released.set()
+        held, self._held, self._silent_at = self._held, [], 0.0
+        for report in held:
+            self.report(report)
+
+    def report(self, report: Report) -> None:
+        if isinstance(report, Spoke):
+            self._silent_at = max(self._silent_at, time.monotonic()) + report.audio.seconds
+        if self.released.is_set():
+            self._report(report)
+        else:
+            self._held.append(report)
+
+    async def write(self, pieces: AsyncGenerator[str]) -> None:
+        async with aclosing(pieces):
+            async for piece in pieces:
+                self.report(Said(piece))
+                self._phrases.add(piece)
+                await self._speak(final=False)
+        await self._speak(final=True)
+        self.report(Finished())
+
+    async def _speak(self, *, final: bool) -> None:
+        while self._voice and (
+            phrase := self._phrases.take(
+                hurry=self._silent_at - time.monotonic() < LEAD_SECONDS and not final, final=final
+            )
+        ):
+            if phrase.speech:
+                worded_at = time.monotonic()
+                self.report(Spoke(await self._voice.speak(phrase.speech, pause=phrase.pause), phrase.upto))
+                if not self.first_sound.done():
+                    self.first_sound.set_result([worded_at, time.monotonic()])

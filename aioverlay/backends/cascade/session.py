@@ -1,0 +1,206 @@
+"""The on-device ApiSession: takes turns, and starts on each answer before the turn is over."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from aioverlay.backends.cascade import turns
+from aioverlay.backends.cascade.answerer import Answerer
+from aioverlay.backends.cascade.draft import Draft
+from aioverlay.backends.cascade.plans import Plan
+from aioverlay.backends.cascade.utterance import Utterance
+from aioverlay.core import reports
+from aioverlay.core.errors import AioverlayError
+from aioverlay.core.gate import is_echo
+from aioverlay.core.interfaces import Context
+from aioverlay.core.sound import FRAME_SECONDS, Frame
+from aioverlay.core.tasks import Tasks
+from aioverlay.core.text import one_line
+from aioverlay.core.transcript import Turn
+
+if TYPE_CHECKING:
+    from aioverlay.backends.cascade.backend import LocalBackend
+    from aioverlay.engines.leaning import Leaning
+    from aioverlay.engines.stt import Whisper
+    from aioverlay.engines.tts import Voice
+
+FIRST_LOOK, NEXT_LOOK = 12, 6  # voiced frames before listening in on speech that is still going on
+STRAY_FRAMES = 19  # over a reply, less voice than this is a grunt or a scrap of echo, unless it is a word like "stop"
+LONGEST_TURN = int(300 / FRAME_SECONDS)
+RESUMES_WITHIN = 1.4  # seconds; speech this soon after a turn may be more of it
+
+STAGES = ("transcribe", "evidence", "prefill", "first phrase", "speak")
+
+log = logging.getLogger(__name__)
+
+
+class LocalSession:
+    def __init__(self, backend: "LocalBackend", context: Context) -> None:
+        self._backend, self._context = backend, context
+        self._answerer: Answerer
+        self._voice: Voice | None = None
+        self._whisper: Whisper
+        self._expected: Leaning | None = None
+        self._tasks = Tasks(self._on_failure)
+        self._listening: asyncio.Task[None] | None = None  # looks at the utterance so far, or tries to end it
+        self._replying: asyncio.Task[None] | None = None
+        self._idling: asyncio.Task[None] | None = None
+        self._utterance: Utterance | None = None
+        self._speaking, self._looked_at = False, 0
+        self._saying = ""  # the text of the reply in progress
+        self._last_turn, self._last_turn_at, self._resumes = "", 0.0, ""
+
+    async def open(self) -> None:
+        context = self._context
+        await self._backend.prepare(
+            hears=context.live, speaks=context.speak, voice=context.voice, reads=bool(context.page)
+        )
+        self._voice = await self._backend.voice(context.voice) if context.speak else None
+        if context.live:
+            await self._open_ears()
+        self._answerer = await self._backend.answerer(context)
+        self._idling = self._tasks.spawn(self._answerer.get_ready())
+
+    def hear(self, frame: Frame) -> None:
+        if not self._utterance:
+            self._utterance, self._looked_at = Utterance(self._whisper, self._expected), FIRST_LOOK - NEXT_LOOK
+            self._resumes = self._last_turn if time.monotonic() - self._last_turn_at < RESUMES_WITHIN else ""
+        utterance = self._utterance
+        utterance.add(frame)
+        speaking = frame.voiced and utterance.voiced < LONGEST_TURN
+        if speaking != self._speaking:
+            self._speaking = speaking
+            _cancel(self._listening)
+            self._listening = None if speaking else self._tasks.spawn(self._try_ending(utterance))
+        elif (
+            speaking
+            and utterance.voiced >= self._looked_at + NEXT_LOOK
+            and (not self._listening or self._listening.done())
+        ):
+            self._looked_at = utterance.voiced
+            self._listening = self._tasks.spawn(self._look_ahead(utterance))
+
+    def send_speech(self, frames: Sequence[Frame]) -> None:
+        async def work() -> None:
+            await self._open_ears()
+            if text := await Utterance(self._whisper, self._expected, frames).words():
+                self._context.report(reports.Heard(text))
+                await self._answer(text)
+            else:
+                self._context.report(reports.Ignored())
+
+        self._replying = self._tasks.spawn(work())
+
+    def send_text(self, text: str) -> None:
+        self._replying = self._tasks.spawn(self._answer(text))
+
+    def end_reply(self, turn: Turn) -> None:
+        _cancel(self._replying, self._idling)
+        self._replying, self._saying = None, ""
+        self._idling = self._tasks.spawn(self._answerer.get_ready())
+
+    def drop_speech(self) -> None:
+        _cancel(self._listening)
+        self._forget_speech()
+
+    def describe(self) -> str:
+        return self._answerer.describe()
+
+    async def close(self) -> None:
+        self._tasks.cancel()
+        await self._tasks.join()
+
+    async def _open_ears(self) -> None:
+        self._whisper = await self._backend.whisper()
+        if self._context.page and not self._expected:
+            self._expected = self._whisper.expect(self._context.page.text)
+
+    async def _answer(self, text: str) -> None:
+        _cancel(self._idling)
+        draft = Draft(self._voice, self._report)
+        draft.release()
+        await self._write(draft, await self._answerer.plan(text))
+
+    async def _look_ahead(self, utterance: Utterance) -> None:
+        if text := await self._turn_so_far(utterance):
+            await self._answerer.anticipate(text)
+
+    async def _turn_so_far(self, utterance: Utterance) -> str:
+        """The user's words, if there are any yet. They end a reply in progress."""
+        text = await utterance.words()
+        if not turns.has_words(text) or is_echo(text, self._saying):
+            return ""
+        if self._saying and utterance.voiced < STRAY_FRAMES and not turns.breaks_in(text, self._saying):
+            return ""
+        if self._saying and turns.starts_afresh(text):
+            self._resumes = ""
+        if self._replying:
+            self._context.report(reports.Interrupted())
+        return turns.joined(self._resumes, text)
+
+    async def _try_ending(self, utterance: Utterance) -> None:
+        """Runs from the first silent frame, and is cancelled if the voice comes back."""
+        silent_at = time.monotonic()
+        if not (text := await self._turn_so_far(utterance)):
+            await asyncio.sleep(silent_at + turns.AFTER_REQUEST - time.monotonic())
+            echo = bool(self._saying) and is_echo(utterance.latest, self._saying)
+            self._forget_speech()
+            return self._context.report(reports.Ignored(echo))
+        _cancel(self._idling)
+        stages = [silent_at, time.monotonic()]
+        plan = await self._answerer.plan(text)
+        stages.append(time.monotonic())
+        chance = await self._answerer.chance_of_end(plan)
+        stages.append(time.monotonic())
+        wait = turns.patience(text, chance)
+        draft = Draft(self._voice, self._report)
+        writing = self._tasks.spawn(self._write(draft, plan))
+        try:
+            await asyncio.sleep(silent_at + wait - time.monotonic())
+        except asyncio.CancelledError:
+            writing.cancel()
+            raise
+        self._forget_speech()
+        self._context.report(reports.TurnEnded())
+        self._context.report(reports.Heard(text))
+        self._replying, self._last_turn, self._last_turn_at = writing, text, silent_at
+        draft.release()
+        log.debug("waited %.2f s for more, the chance of an end being %s", wait, chance)
+        draft.first_sound.add_done_callback(lambda times: _log_stages(stages + times.result()))
+
+    async def _write(self, draft: Draft, plan: Plan) -> None:
+        try:
+            await draft.write(self._answerer.answer(plan, draft.released, draft.report))
+        except AioverlayError as error:
+            draft.report(reports.Failed(error))
+
+    def _report(self, report: reports.Report) -> None:
+        if isinstance(report, reports.Said):
+            self._saying += report.text
+        self._context.report(report)
+
+    def _forget_speech(self) -> None:
+        self._utterance, self._listening, self._speaking = None, None, False
+
+    def _on_failure(self, task: asyncio.Task[None], error: BaseException) -> None:
+        log.debug("an on-device task failed", exc_info=error)
+        if not isinstance(error, AioverlayError):
+            error = AioverlayError(f"The on-device models failed: {one_line(str(error) or type(error).__name__, 200)}")
+        if task is self._listening:
+            self._forget_speech()
+            self._context.report(reports.Ignored())
+        self._context.report(reports.Failed(error))
+
+
+def _log_stages(times: list[float]) -> None:
+    spans = zip(STAGES, pairwise(times), strict=True)
+    log.debug("stages: %s", ", ".join(f"{name} {1000 * (end - start):.0f} ms" for name, (start, end) in spans))
+
+
+def _cancel(*tasks: asyncio.Task[None] | None) -> None:
+    for task in tasks:
+        if task:
+            task.cancel()

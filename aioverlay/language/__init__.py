@@ -1,0 +1,1 @@
+"""Sentences, search terms and spoken forms."""

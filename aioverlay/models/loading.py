@@ -1,0 +1,120 @@
+"""From a model's name to a running engine. Each is loaded once in a process, and shared."""
+
+import asyncio
+import contextlib
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+
+from aioverlay.core.errors import AioverlayError
+from aioverlay.models import store
+from aioverlay.models.catalog import Model
+
+T = TypeVar("T")
+Monitor = Callable[[int, int], None]
+
+_engines: dict[Path, Any] = {}
+_locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+
+
+class _Stopped(BaseException):
+    """Ends a fetch on its thread, past every handler that would retry or explain."""
+
+
+def memory_limit() -> int:
+    """The bytes that this process could come to use."""
+    if sys.platform != "linux":  # there, swap grows as needed and "available" says little
+        return int(psutil.virtual_memory().total)
+    limits = [psutil.virtual_memory().available + psutil.swap_memory().free]
+    with contextlib.suppress(OSError, ValueError):
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_bytes()))
+    limits += [psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
+    return int(min(limit for limit in limits if limit != psutil.RLIM_INFINITY))
+
+
+def fits(model: Model) -> bool:
+    return not model.memory_bytes or store.folder(model) in _engines or model.memory_bytes <= memory_limit()
+
+
+async def ensure(models: Sequence[Model], monitor: Monitor | None = None) -> None:
+    """Fetch what is missing, showing progress on stderr unless `monitor` takes it. Cancelling stops the download."""
+    for model in models:
+        if not fits(model):
+            raise _too_large(model)
+    if missing := [model for model in models if not store.is_installed(model)]:
+        await _fetch(missing, monitor)
+
+
+async def load(model: Model, engine: Callable[[Path], T]) -> T:
+    await ensure([model])
+    return await asyncio.to_thread(_load, model, engine)
+
+
+def _load(model: Model, engine: Callable[[Path], T]) -> T:
+    folder = store.folder(model)
+    with _locks[folder]:
+        if folder not in _engines:
+            if not store.is_intact(model):
+                raise store.damaged(model)
+            try:
+                _engines[folder] = engine(folder)
+            except ImportError:
+                raise
+            except Exception as error:
+                no_memory = isinstance(error, MemoryError) or "alloc" in str(error).lower()
+                raise _too_large(model) if no_memory else store.damaged(model) from error
+        loaded: T = _engines[folder]
+        return loaded
+
+
+def _too_large(model: Model) -> AioverlayError:
+    return AioverlayError(f"There is too little free memory for {model.name}. Close other programs, or use -m small.")
+
+
+async def _fetch(models: Sequence[Model], monitor: Monitor | None) -> None:
+    from aioverlay.models import fetch
+    from aioverlay.models.progress import ShownProgress
+
+    loop, cancelled, last = asyncio.get_running_loop(), threading.Event(), -1
+
+    failures: list[Exception] = []
+
+    async def tell(loaded: int, total: int) -> None:
+        nonlocal last
+        if monitor and total and loaded > last and not cancelled.is_set():
+            try:
+                monitor(last := loaded, total)
+            except Exception as error:
+                failures.append(error)
+                cancelled.set()
+
+    class Progress(ShownProgress):
+        def announce(self, models: Sequence[Model], total: int) -> None:
+            if not monitor:
+                super().announce(models, total)
+
+        def advance(self, doing: str, loaded: int, total: int) -> None:
+            if not cancelled.is_set():
+                if monitor:
+                    asyncio.run_coroutine_threadsafe(tell(loaded, total), loop).result()
+                else:
+                    super().advance(doing, loaded, total)
+            if cancelled.is_set():
+                raise _Stopped
+
+    def pull() -> None:
+        with contextlib.suppress(_Stopped):
+            fetch.pull(models, progress)
+
+    with Progress() as progress:
+        try:
+            await asyncio.to_thread(pull)
+        finally:
+            cancelled.set()
+            if failures:
+                raise failures[0] from None

@@ -1,0 +1,1 @@
+"""What the model may do, and the consent that it needs."""
