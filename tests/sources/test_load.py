@@ -192,7 +192,7 @@ def test_a_text_file_loads_no_heavy_library(tmp_path):
     (tmp_path / "a.md").write_text("# A")
     script = "import sys, pathlib; from aioverlay.sources.load import read_page; read_page(pathlib.Path(sys.argv[1]))"
     heavy = "{'httpx2', 'selectolax', 'pypdfium2', 'websockets', 'psutil'}"
-    script += f"; assert 'asyncio' not in sys.modules; import aioverlay.tools.page_tools"
+    script += "; assert 'asyncio' not in sys.modules; import aioverlay.tools.page_tools"
     script += f"; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.md"], check=True)
 
