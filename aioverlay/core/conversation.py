@@ -17,7 +17,7 @@ from aioverlay.core.page import Page
 from aioverlay.core.persona import Persona
 from aioverlay.core.sessions import Reporter, Sessions
 from aioverlay.core.sound import Audio, Frame
-from aioverlay.core.transcript import Transcript, Turn
+from aioverlay.core.transcript import Action, Transcript, Turn
 from aioverlay.core.whereabouts import Whereabouts
 
 SPEECH_FRAMES = 6  # this much voice on a page means that the user spoke there
@@ -247,7 +247,10 @@ class Conversation:
             if session is not self._sessions.current:
                 return tools.ToolResult("The user has moved on.", ok=False)
             result = await tools.call(self.tools, name, args)
-            self.emit(events.ToolUsed(name, args, result.ok))
+            action = Action(name, args, result.ok, result.text.partition("\n")[0])
+            if self._exchange:
+                self._exchange.actions += (action,)
+            self.emit(events.ToolUsed(name, args, action.ok, action.result))
             return result
 
         self._stale = False
@@ -368,7 +371,7 @@ class Conversation:
         if exchange.draining:
             exchange.draining.cancel()
         text = exchange.words_played(self.player.discard()) if cut and self.player else exchange.text
-        turn = self._turn("assistant", text, interrupted=cut)
+        turn = self._turn("assistant", text, interrupted=cut, actions=exchange.actions)
         if self._sessions.current:
             self._sessions.current.end_reply(turn)
         reply = Reply(text, cut, exchange.latency_ms, exchange.source)
@@ -382,9 +385,9 @@ class Conversation:
         self._turn("user", text)
         self.emit(events.UserTurn(text, spoken))
 
-    def _turn(self, role: Literal["user", "assistant"], text: str, *, interrupted: bool = False) -> Turn:
+    def _turn(self, role: Literal["user", "assistant"], text: str, **more: Any) -> Turn:
         visit = self._session_page.visit if self._session_page else None
-        turn = Turn(role, text, interrupted, visit)
+        turn = Turn(role, text, page=visit, **more)
         if visit:
             self.transcript.visit(visit)
         self.transcript.turns.append(turn)

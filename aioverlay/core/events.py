@@ -63,6 +63,7 @@ class ToolUsed:
     name: str
     args: dict[str, Any]
     ok: bool
+    result: str = ""  # the first line of what the tool returned
 
 
 @dataclass(frozen=True)

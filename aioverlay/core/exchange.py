@@ -11,6 +11,7 @@ from aioverlay.core.events import Reply
 from aioverlay.core.page import Source
 from aioverlay.core.reports import Spoke
 from aioverlay.core.sound import Frame
+from aioverlay.core.transcript import Action
 
 _UNSPACED = "\u0e00-\u0e7f\u3000-\u9fff"  # Thai, Chinese and Japanese can be cut at any character
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
@@ -24,6 +25,7 @@ class Exchange:
     after_speech: bool = False  # the user was already speaking when it was asked
     text: str = ""
     source: Source | None = None
+    actions: tuple[Action, ...] = ()
     seconds: float = 0.0
     latency_ms: int | None = None
     draining: asyncio.Task[None] | None = None  # set once all of the reply has arrived

@@ -84,10 +84,17 @@ class ApiSession(Protocol):
 
 
 class Backend(Protocol):
+    """Makes the sessions of one model, and declares what the Conversation must know about it."""
+
     name: str
     model: str
     remote: bool  # whether what it is given may leave this process for a server
     context_chars: int  # how much of a page, and of the conversation, a persona may place in the instruction
+
+    async def prepare(
+        self, *, hears: bool, speaks: bool, voice: str | None = None, reads: bool = False, loads: bool = True
+    ) -> None:
+        """Fetch and check what is needed to hear, speak and read, or raise AioverlayError. `loads` loads it too."""
 
     def session(self, context: Context) -> ApiSession: ...
 

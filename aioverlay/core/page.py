@@ -54,6 +54,11 @@ class Page:
         object.__setattr__(self, "title", one_line(self.title, MAX_TITLE))
 
     @property
+    def name(self) -> str:
+        """What the user and the model call it. A Conversation keeps the names of its documents apart."""
+        return self.title or self.url or "the page"
+
+    @property
     def visit(self) -> Visit:
         return Visit(self.url, self.title)
 

@@ -1,7 +1,7 @@
 """What was said, and on which pages."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from aioverlay.core.page import Visit
 
@@ -9,11 +9,25 @@ CUT_MARK = "[cut off]"
 
 
 @dataclass(frozen=True)
+class Action:
+    """A tool call and its outcome. `result` is the first line of what the tool returned."""
+
+    name: str
+    args: dict[str, Any]
+    ok: bool
+    result: str = ""
+
+
+@dataclass(frozen=True)
 class Turn:
+    """What one side said, and the page that it was about."""
+
     role: Literal["user", "assistant"]
     text: str
     interrupted: bool = False
     page: Visit | None = None
+    actions: tuple[Action, ...] = ()  # the tools that ran during an assistant's turn, in order
+    piped: bool = False  # a user's turn came through a pipe, so its words may be someone else's
 
     @property
     def marked_text(self) -> str:

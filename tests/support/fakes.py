@@ -149,6 +149,9 @@ class Backend:
         self.may_open.set()
         self.may_close.set()
 
+    async def prepare(self, **needs):
+        pass
+
     def session(self, context):
         self.sessions.append(Session(self, context))
         return self.sessions[-1]
