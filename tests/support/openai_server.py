@@ -1,12 +1,14 @@
 """An OpenAI-compatible server on loopback that says what it is told to."""
 
 import json
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 from tests.support.folder_server import Files, serve
 
 DONE = "data: [DONE]\n\n"
+HANG_UP = object()
 
 
 def chunk(content=None, finish=None, **delta):
@@ -24,24 +26,43 @@ def calls(*fragments):
 
 @contextmanager
 def openai_server(*replies, pages=None):
-    """A reply or page is a body, or a status and a body. The last reply repeats. Gives `.url`, `.asked` and `.keys`."""
-    seen = SimpleNamespace(asked=[], keys=[])
-    pages = {"/v1/models": {"data": [{"id": "only"}]}} | (pages or {})
+    """Gives `.url`, and records `.asked`, `.keys` and `.paths`. The last reply repeats, and `.pages` may be changed.
+
+    A reply or a page is a body, `(status, body)`, `(status, body, headers)`, HANG_UP, or a function from the request's
+    JSON to one of those. A body is text, JSON, or an iterator of text that is sent as it comes.
+    """
+    seen = SimpleNamespace(
+        asked=[], keys=[], paths=[], pages={"/v1/models": {"data": [{"id": "only"}]}} | (pages or {})
+    )
 
     class Handler(Files):
-        def do_GET(self):
-            self.answer(pages.get(self.path, (404, "Not found")))
+        def do_GET(self, request=None):
+            seen.paths.append(self.path)
+            page = seen.pages.get(self.path) or seen.pages.get(urlsplit(self.path).path, (404, "Not found"))
+            self.answer(page, request)
 
         def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if not urlsplit(self.path).path.endswith("/chat/completions"):
+                return self.do_GET(request)
+            seen.paths.append(self.path)
             seen.keys.append(self.headers["Authorization"])
-            seen.asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.answer(replies[min(len(seen.asked), len(replies)) - 1])
+            seen.asked.append(request)
+            self.answer(replies[min(len(seen.asked), len(replies)) - 1], request)
 
-        def answer(self, reply):
-            status, body = reply if isinstance(reply, tuple) else (200, reply)
+        def answer(self, reply, request):
+            reply = reply(request) if callable(reply) else reply
+            if reply is HANG_UP:
+                return
+            status, body, headers = (*reply, {})[:3] if isinstance(reply, tuple) else (200, reply, {})
             self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
             self.end_headers()
-            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+            body = json.dumps(body) if isinstance(body, dict | list) else body
+            with suppress(ConnectionError):
+                for piece in [body] if isinstance(body, str) else body:
+                    self.wfile.write(piece.encode())
 
     with serve(".", Handler) as address:
         seen.url = f"{address}/v1"

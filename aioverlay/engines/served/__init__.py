@@ -1,0 +1,6 @@
+"""A language model behind an OpenAI-compatible server."""
+
+from aioverlay.engines.served.errors import EmptyReplyError, NoVisionError, ServerError
+from aioverlay.engines.served.model import ServedModel
+
+__all__ = ["EmptyReplyError", "NoVisionError", "ServedModel", "ServerError"]
