@@ -105,6 +105,10 @@ def browser(url: str | None, conversation: "Conversation", notify: Notify) -> "B
 
 
 def give_tools(conversation: "Conversation", following: "Browser | None", confirm: Confirm | None) -> None:
-    from aioverlay.tools.page_tools import page_tools
+    from aioverlay.core.tools import Answer, Question
+    from aioverlay.tools.registry import Registry
 
-    conversation.tools = page_tools(conversation, browser=following, confirm=confirm)
+    async def ask(question: Question) -> Answer:
+        return Answer.ONCE if confirm and await confirm(question.text) else Answer.NO
+
+    Registry(conversation, browser=following, ask=ask if confirm else None)

@@ -1,36 +1,66 @@
-"""Something that the model may do, declared once for all backends."""
+"""Something that the model may do, declared once for all backends, and the questions that it may raise."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
-
-@dataclass(frozen=True)
-class Tool:
-    """`run` takes the arguments that the JSON schema `parameters` describes, and returns text for the model."""
-
-    name: str
-    description: str
-    run: Callable[..., Awaitable[str]]
-    parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
+from aioverlay.core.page import Image
 
 
 @dataclass(frozen=True)
 class ToolResult:
+    """What the model is told of a call. `images` are for a model with vision."""
+
     text: str
-    ok: bool
+    ok: bool = True
+    images: tuple[Image, ...] = ()
 
 
-async def call(tools: list[Tool], name: str, args: dict[str, Any]) -> ToolResult:
+@dataclass(frozen=True)
+class Tool:
+    """`run` takes the arguments that the JSON schema `parameters` describes, and returns text or a ToolResult.
+
+    The first line of a `builtin` tool's result is a sentence that can be spoken as the whole reply.
+    """
+
+    name: str
+    description: str
+    run: Callable[..., Awaitable[str | ToolResult]]
+    parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
+    builtin: bool = False
+
+
+@dataclass(frozen=True)
+class Question:
+    """A request for the user's consent. `text` is one printable line that shows the exact action."""
+
+    text: str
+    offers_always: bool = False
+
+
+class Answer(StrEnum):
+    NO = "no"
+    ONCE = "once"
+    ALWAYS = "always"  # for the rest of this conversation, if the question offers that
+
+
+Ask = Callable[[Question], Awaitable[Answer]]
+
+
+async def call(tools: Sequence[Tool], name: str, args: dict[str, Any]) -> ToolResult:
     """Run the tool that a model asked for. A wrong name, wrong arguments or a failure is a result, not an error."""
     import jsonschema
+    import referencing
 
     tool = next((tool for tool in tools if tool.name == name), None)
     if tool is None:
         return ToolResult(f"There is no tool named {name}.", ok=False)
     try:
-        jsonschema.validate(args, {"additionalProperties": False} | tool.parameters)
-        return ToolResult(await tool.run(**args), ok=True)
+        schema = {"additionalProperties": False} | tool.parameters
+        jsonschema.validate(args, schema, registry=referencing.Registry())  # an empty registry fetches no `$ref`
+        result = await tool.run(**args)
+        return result if isinstance(result, ToolResult) else ToolResult(result)
     except jsonschema.ValidationError as error:
         return ToolResult(f"Wrong arguments: {error.message}", ok=False)
     except Exception as error:

@@ -7,7 +7,8 @@ from aioverlay.core.errors import AioverlayError, ToolError
 from aioverlay.core.page import Page
 from aioverlay.core.text import defused, one_line
 from aioverlay.sources import load, network
-from aioverlay.sources.urls import host_of, is_web, mentions, with_scheme, written
+from aioverlay.sources.urls import host_of, is_web, with_scheme, written
+from aioverlay.tools.consent import Consent
 from aioverlay.tools.matching import best, find_link, terms
 from aioverlay.tools.reading import part
 from aioverlay.tools.scope import Scope
@@ -21,8 +22,8 @@ NOT_WEB = "I can only open web addresses."
 
 
 class Actions:
-    def __init__(self, scope: Scope, search_url: str) -> None:
-        self._scope, self._search_url = scope, search_url
+    def __init__(self, scope: Scope, consent: Consent, search_url: str) -> None:
+        self._scope, self._consent, self._search_url = scope, consent, search_url
         self._behind: list[Page] = []  # the history of fetched pages
         self._ahead: list[Page] = []
 
@@ -36,18 +37,17 @@ class Actions:
         url, page = with_scheme(written(url.strip())), self._scope.page
         if not is_web(url):
             raise ToolError(NOT_WEB)
-        if any(mentions(turn, url) for turn in self._scope.user_turns()):
+        if self._consent.gave_address(url):
             return await self._open(url, private_ok=True)
         if not (page and any(link.url == url for link in page.links)):
-            await self._scope.allow(f"Open {url}?")
+            await self._consent.to_open(url)
         return await self._follow(url)
 
     async def search_web(self, query: str) -> str:
         words = terms(query)
         if not words:
             raise ToolError("There is nothing to search for.")
-        if not set(words) <= {word for turn in self._scope.user_turns() for word in terms(turn)}:
-            await self._scope.allow(f'Search the web for "{query}"?')
+        await self._consent.to_search(query)
         said = f"Searched for {one_line(query, 80)}."
         return await self._open(self._search_url + quote_plus(query), private_ok=True, said=said)
 
@@ -75,9 +75,7 @@ class Actions:
         if not (browser and browser.tab):
             raise ToolError("The browser is closed.")
         words = [word for word in terms(tab) if word != "tab"]
-        said = set(terms("".join(self._scope.user_turns()[-1:])))
-        if not (said.issuperset(words) and said & {"tab", "switch"}):
-            await self._scope.allow(f'Switch to the tab "{tab}"?')
+        await self._consent.to_switch(tab)
         tabs = sorted(await browser.tabs(), key=lambda tab: tab.index)
         placed = _by_place(" ".join(words), tabs, browser.tab.id if browser.tab else "")
         labels = [(label, tab) for tab in tabs for label in (tab.title, f"{tab.title} {host_of(tab.url)}")]
@@ -91,7 +89,7 @@ class Actions:
 
     async def close_tab(self) -> str:
         tab = await self._scope.need_tab()
-        await self._scope.allow(f'Close the tab "{_name(self._scope.need_page())}"?')
+        await self._consent.to_close(_name(self._scope.need_page()))
         if await self._scope.tab() is not tab:
             raise ToolError("You have moved to another tab, so I left it open.")
         await tab.close()

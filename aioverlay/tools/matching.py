@@ -7,17 +7,21 @@ from difflib import SequenceMatcher
 from typing import TypeVar
 
 from aioverlay.core.page import Link, Page
+from aioverlay.tools.wording import FILLERS
 
 T = TypeVar("T")
 
-_FILLERS = frozenset(("the", "a", "an", "my", "of", "to", "for", "and", "in", "on", "with"))
+
+def words(text: str) -> list[str]:
+    """Without case, accents or punctuation."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return re.findall(r"[^\W_]+", re.sub("['’]", "", plain))
 
 
 def terms(text: str) -> list[str]:
-    """The words that matter, without case, accents or plurals."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    words = re.findall(r"[^\W_]+", re.sub("['’]", "", plain))
-    return [word.removesuffix("s") if len(word) > 3 else word for word in words if word not in _FILLERS] or words
+    """The words that matter, without plurals."""
+    every = words(text)
+    return [word.removesuffix("s") if len(word) > 3 else word for word in every if word not in FILLERS] or every
 
 
 def best(name: str, candidates: Iterable[tuple[str, T]]) -> T | None:

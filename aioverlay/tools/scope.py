@@ -1,25 +1,21 @@
 """What the tools may touch: the page that the model was given, and what the user has asked for or allows."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from aioverlay.core.errors import ToolError
 from aioverlay.core.events import Activity, Doing, Event, Reply
 from aioverlay.core.page import Page
-from aioverlay.core.text import printable
 
 if TYPE_CHECKING:
     from aioverlay.core.conversation import Conversation
     from aioverlay.sources.browser import Browser
     from aioverlay.sources.browser.tab import Tab
 
-Confirm = Callable[[str], Awaitable[bool]]
-
 
 class Scope:
-    def __init__(self, conversation: "Conversation", browser: "Browser | None", confirm: Confirm | None) -> None:
-        self.conversation, self.browser, self._confirm = conversation, browser, confirm
+    def __init__(self, conversation: "Conversation", browser: "Browser | None") -> None:
+        self.conversation, self.browser = conversation, browser
         self._moved: tuple[Page | None, Page] | None = None  # from and to, during this reply
         conversation.subscribe(self._on_event)
 
@@ -53,19 +49,10 @@ class Scope:
             raise ToolError("This page is not open in the browser.")
         return tab
 
-    def user_turns(self) -> list[str]:
-        return [turn.text for turn in self.conversation.transcript.turns if turn.role == "user"]
-
     def may_see(self, page: Page) -> bool:
         """Whether a page that the user did not name may be shown to the model."""
         known = (visit.url for visit in self.conversation.transcript.visits)
         return not self.conversation.backend.remote or page.url in known
-
-    async def allow(self, question: str) -> None:
-        if not self._confirm:
-            raise ToolError("That needs your yes, and I have no way to ask for it here.")
-        if not await self._confirm(printable(" ".join(question.split()))):
-            raise ToolError("You said no, so I did not do it.")
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Reply):

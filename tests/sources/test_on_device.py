@@ -1,7 +1,7 @@
 from aioverlay.backends.cascade import LocalBackend
 from aioverlay.core.conversation import Conversation
 from aioverlay.sources.browser import Browser
-from aioverlay.tools.page_tools import page_tools
+from aioverlay.tools.registry import Registry
 from tests.support.chromium import until
 from tests.support.web import html
 
@@ -21,7 +21,7 @@ async def test_a_conversation_across_two_tabs(chromium, web):
         return (await conversation.ask(question)).text
 
     async with Browser(chromium.url, lambda page: conversation.set_page(page, passing=True), print) as browser:
-        conversation.tools = page_tools(conversation, browser=browser, confirm=None)
+        Registry(conversation, browser=browser)
         async with conversation:
             await on("Skerry Lighthouse")
             assert "41" in await answer("How tall is the tower?")

@@ -14,7 +14,7 @@ from aioverlay.core.conversation import Conversation
 from aioverlay.core.page import Link, Page
 from aioverlay.sources.browser import Browser
 from aioverlay.sources.load import load_page
-from aioverlay.tools.page_tools import page_tools
+from aioverlay.tools.registry import Registry
 from tests.support.chromium import until
 from tests.support.gemini_server import GeminiServer, Reply
 from tests.support.web import Answer, html, redirect
@@ -25,9 +25,9 @@ class Talk:
         self.server, self.web, self.asked, self.agrees = server, web, [], False
         self.conversation = Conversation(GeminiBackend("k", endpoint=server.url))
 
-    async def confirm(self, question):
-        self.asked.append(question)
-        return self.agrees
+    async def ask(self, question):
+        self.asked.append(question.text)
+        return tools.Answer.ONCE if self.agrees else tools.Answer.NO
 
     async def calls(self, said, *calls):
         """The results of the calls that the model makes when the user says this."""
@@ -60,10 +60,8 @@ async def start(web, monkeypatch):
         if chromium:
             browser = Browser(chromium.url, lambda page: conversation.set_page(page, passing=True), print)
             await stack.enter_async_context(browser)
-        confirm = talk.confirm if can_ask else None
-        conversation.tools = page_tools(
-            conversation, browser=browser, confirm=confirm, search_url=f"{web.url}/search?q="
-        )
+        ask = talk.ask if can_ask else None
+        talk.registry = Registry(conversation, browser=browser, ask=ask, search_url=f"{web.url}/search?q=")
 
         async def recorded(*args, call=tools.call):
             talk.results.append(result := await call(*args))

@@ -1,0 +1,35 @@
+"""The English words that the tools know. In any other language they err on the side of asking."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+ARTICLES = _words("the a an my")
+FILLERS = ARTICLES | _words("of to for and in on with")
+SPOKEN_MARKS = _words("at dot dash hyphen underscore slash")
+ORDINALS = ("first", "second", "third", "fourth", "fifth")
+
+# What people add to a label to say which kind of thing they mean.
+KINDS = _words("button link field box bar checkbox menu dropdown list option input section heading part")
+# What people call the sending of a form, whatever its button says.
+SENDING = _words("submit send enter return go search form it key")
+
+# Words without which the user has not asked for something, though they may have spoken of it.
+ACTING = _words(
+    "click press tap hit push tick untick check uncheck toggle turn switch select choose pick set change make "
+    "type enter write put fill search submit send open follow expand"
+)
+LOOKING = _words("look looking see screenshot screen picture image photo chart graph diagram")
+ADDING = _words("add bring compare compared comparison versus vs difference differ tab tabs page pages one")
+OTHER_TAB = _words("other both two next")
+LAST_PAGE = _words("last previous earlier before")
+
+# Words that make a request a question about it, or its opposite.
+DOUBTING = _words("not dont never without avoid what whats why how if whether should which where when who does did")
+
+# Answers to a question of consent.
+YES = _words("y yes yeah yep sure ok okay ahead once")
+NO = _words("n no nope not dont never cancel stop")
+ALWAYS = _words("always conversation")
+POLITE = _words("please thanks thank you go do it just for this")
