@@ -4,7 +4,6 @@ Stages that overlap slow each other by more than they gain, so each gets every c
 """
 
 import asyncio
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,19 +11,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import onnxruntime
-import psutil
 from numpy.typing import NDArray
 
+from aioverlay.engines.cores import thread_count
+
 T = TypeVar("T")
-MAX_THREADS = 8  # memory bandwidth, not arithmetic, is the limit beyond this
 
 _worker = ThreadPoolExecutor(1, "inference")
 _job = threading.local()
-
-
-def thread_count() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else MAX_THREADS
-    return min(psutil.cpu_count(logical=False) or 1, allowed, MAX_THREADS)
 
 
 def open_graph(path: Path, *, optimise: bool = False) -> onnxruntime.InferenceSession:
