@@ -1,0 +1,83 @@
+"""HTML as Markdown: all that a reader would see, with the main content first and the clutter after it."""
+
+import re
+from collections import Counter
+from itertools import accumulate
+
+from selectolax.lexbor import LexborHTMLParser
+
+from aioverlay.core.errors import InputError
+from aioverlay.core.page import Page
+from aioverlay.sources.html.blocks import markdown
+from aioverlay.sources.html.content import split
+from aioverlay.sources.html.metadata import Metadata
+from aioverlay.sources.html.styles import Styles
+from aioverlay.sources.html.writer import Writer
+from aioverlay.sources.urls import absolute
+
+MAX_TAGS = 2_000_000
+MAX_DEPTH = 20_000  # parsing takes time in the square of the depth
+MAX_UNCLOSED = 8  # formatting tags of one name
+MAX_SHELL_CHARS = 200
+CLUTTER_HEADING = "# Navigation"
+
+_NESTING = re.compile(r"<(/?)(?:div|span|section|article|blockquote|table|[uod]l|b|i|em|font)[\s>]", re.I)
+_FORMATTING = re.compile(r"<(/?)(b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s>/])", re.I)
+_PLACEHOLDER = re.compile(r"\bloading\b|javascript|please wait|just a moment", re.I)
+
+
+def read_html(markup: str, name: str, url: str) -> Page:
+    """A page as it was served or saved."""
+    tree = _parse(markup, name)
+    page = _convert(tree, name, url)
+    if page.text.count("\ufffd") > len(page.text) / 200:
+        raise InputError(f"{name} is not in the encoding that it states, or states none. Save it as UTF-8.")
+    if len(page.text) < MAX_SHELL_CHARS and tree.css_first("script"):
+        mount = tree.css_first("#root, #app, #__next, #__nuxt, app-root")
+        if not page.text or _PLACEHOLDER.search(page.text) or (mount and not mount.text(strip=True)):
+            raise InputError(f"{name} is an empty shell that scripts fill in. Open it in Chrome and use --browser.")
+    return page
+
+
+def html_page(markup: str, url: str, *, whole: bool = False) -> Page:
+    """Whatever the markup holds, even nothing. With `whole`, as for a book or a letter, nothing counts as clutter."""
+    return _convert(_parse(markup, "The page"), "The page", url, whole)
+
+
+def _parse(markup: str, name: str) -> LexborHTMLParser:
+    if markup.count("<") > MAX_TAGS:
+        raise InputError(f"{name} has more than the limit of {MAX_TAGS:,} tags.")
+    if max(accumulate(-1 if end else 1 for end in _NESTING.findall(markup)), default=0) > MAX_DEPTH:
+        raise InputError(f"{name} nests its elements deeper than the limit of {MAX_DEPTH:,}.")
+    return LexborHTMLParser(_without_unclosed_formatting(markup))
+
+
+def _without_unclosed_formatting(markup: str) -> str:
+    """A parser copies every unclosed <font> or <b> into each later paragraph. It does not copy a <span>."""
+    depths: Counter[str] = Counter()
+    unclosed = set()
+    for end, tag in _FORMATTING.findall(markup):
+        tag = tag.lower()
+        depths[tag] = max(0, depths[tag] + (-1 if end else 1))
+        if depths[tag] > MAX_UNCLOSED:
+            unclosed.add(tag)
+    if not unclosed:
+        return markup
+    return _FORMATTING.sub(lambda tag: f"<{tag[1]}span" if tag[2].lower() in unclosed else tag[0], markup)
+
+
+def _convert(tree: LexborHTMLParser, name: str, url: str, whole: bool = False) -> Page:
+    base = tree.css_first("base[href]")
+    writer = Writer(absolute(base.attributes["href"] or "", url) if base else url, Styles(tree, name))
+    if tree.body:
+        writer.walk(tree.body)
+    metadata = Metadata(tree)
+    title = metadata.title or next((block.words for block in writer.blocks if block.level == 1), "")
+    if whole:
+        return Page(url, title, markdown(writer.blocks), tuple(writer.links))
+    content, clutter = split(writer.blocks, writer.regions, f"{title} {metadata.headline}", metadata.is_article)
+    text = markdown(metadata.added_to(content))
+    if not clutter:
+        return Page(url, title, text, tuple(writer.links))
+    everything = f"{text}\n\n{CLUTTER_HEADING}\n\n{markdown(clutter)}"
+    return Page(url, title, everything, tuple(writer.links), clutter_at=len(text))
