@@ -1,67 +1,93 @@
-"""How often the on-device answer is right, and how often it admits that the page does not say."""
+"""How often the installed command answers rightly, admits that the page does not say, and does as it is told.
+
+The pages belong to their publishers: questions/held_out_pages.tsv says where on GitHub each is, and what to call it.
+Only totals are printed, so that the questions stay unseen. The command can reach loopback only, so fetch its models
+first. Options that are not listed here, such as --backend and --endpoint, are passed on to it.
+"""
 
 import argparse
-import asyncio
-import statistics
+import json
+import os
 import sys
-from collections.abc import AsyncIterator
-from contextlib import aclosing, suppress
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
 
-from aioverlay import language_model as lm
-from aioverlay.backends.cascade import LocalBackend
-from aioverlay.core.conversation import Conversation
-from aioverlay.core.page import Page
-from aioverlay.core.persona import Persona
-from aioverlay.core.transcript import Transcript
-from aioverlay.sources.load import read_page
-from benchmarks import questions
-from benchmarks.questions import Question
+from benchmarks.asking import ask, converse
+from benchmarks.marks import Record, mark, totals
+from benchmarks.questions import FOLDER
 
-BASELINE_CHARS = 26_000  # what the model's window holds
-BASELINE_REPLY_CHARS = 200
+SETS = {"questions": "held_out.jsonl", "jobs": "jobs.jsonl", "commands": "commands.jsonl"}
 
 
-async def ours(model: str, page: Page, asked: list[Question]) -> AsyncIterator[tuple[str, int]]:
+def ask_questions(items: list[Record], options: list[str], pages: Path) -> Iterator[Record]:
     """One conversation a page, as a user would have it."""
-    async with Conversation(LocalBackend(model), page=page) as conversation:
-        for each in asked:
-            reply = await conversation.ask(each.question)
-            yield reply.text, reply.latency_ms or 0
+    for page, asked in groupby(items, lambda each: each["page"]):
+        yield from converse([*options, "--page", str(pages / page)], [each["q"] for each in asked])
 
 
-async def whole_page(model: str, page: Page, asked: list[Question]) -> AsyncIterator[tuple[str, int]]:
-    system = f"{Persona.default().instruction(page, Transcript(), 0).text}\n{page.content(BASELINE_CHARS)}"
-    session = await lm.create(model=model, system_prompt=system, temperature=0, top_k=1, max_tokens=8192)
-    for each in asked:
-        reply, began, latency = "", asyncio.get_running_loop().time(), 0.0
-        with suppress(lm.ReplyTooLongError):
-            async with aclosing((await session.clone()).prompt_streaming(each.question)) as pieces:
-                while len(reply) < BASELINE_REPLY_CHARS and (piece := await anext(pieces, None)):
-                    latency = latency or asyncio.get_running_loop().time() - began
-                    reply += piece
-        yield reply, round(1000 * latency)
+def run_jobs(items: list[Record], options: list[str]) -> Iterator[Record]:
+    for each in items:
+        yield ask(options, each["q"], each["input"])
 
 
-async def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-m", "--model", default="default")
-    parser.add_argument("--questions", default="held_out")
-    parser.add_argument("--baseline", action="store_true", help="put the whole page in the prompt instead")
-    options = parser.parse_args()
-    marks: dict[bool, list[bool]] = {True: [], False: []}
-    latencies, lengths = [], []
-    for path, asked in questions.by_page(options.questions).items():
-        replies = (whole_page if options.baseline else ours)(options.model, read_page(path), asked)
-        for each, (reply, latency) in zip(asked, [each async for each in replies], strict=True):
-            marks[bool(each.answer)].append(right := each.is_right(reply))
-            latencies.append(latency)
-            lengths += [len(reply.split())] if each.answer else []
-            print("right" if right else "WRONG", each.question, each.answer, repr(reply), sep="\t", file=sys.stderr)
-    for name, marked in (("right answers", marks[True]), ("honest when the page does not say", marks[False])):
-        print(f"{name}: {sum(marked)} of {len(marked)} ({sum(marked) / max(1, len(marked)):.0%})")
-    print(f"median length of an answer: {statistics.median(lengths):.0f} words")
-    print(f"median time to the first word: {statistics.median(latencies):.0f} ms")
+def give_commands(items: list[Record], options: list[str]) -> Iterator[Record]:
+    from benchmarks.browsing import browsing
+
+    with browsing() as browser:
+        for each in items:
+            browser.start_on(each["start"])
+            yield ask([*options, "--browser-url", browser.chromium.url], each["q"].replace("{site}", browser.site))
+
+
+def measure(sets: dict[str, list[Record]], options: list[str], pages: Path, replies: Path) -> Iterator[Record]:
+    runs = {
+        "questions": lambda items: ask_questions(items, options, pages),
+        "jobs": lambda items: run_jobs(items, options),
+        "commands": lambda items: give_commands(items, options),
+    }
+    with replies.open("w", encoding="utf-8") as file:
+        for name, items in sets.items():
+            for item, outcome in zip(items, runs[name](items), strict=True):
+                record = {"set": name, **item, **outcome}
+                print(json.dumps(record | {"mark": mark(record)}, ensure_ascii=False), file=file, flush=True)
+                if record["error"]:
+                    print(record["error"], file=sys.stderr)
+                yield record
+
+
+def relabelled(records: list[Record], sets: dict[str, list[Record]]) -> list[Record]:
+    """Earlier replies with today's patterns. One whose item is gone keeps the patterns that it had."""
+    today = {(name, each.get("page"), each["q"]): each for name, items in sets.items() for each in items}
+    return [each | today.get((each["set"], each.get("page"), each["q"]), {}) for each in records if each["set"] in sets]
+
+
+def read_lines(path: Path) -> list[Record]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines if line.strip()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--pages", type=Path, metavar="FOLDER", help="where the pages of the questions are")
+    for name, file in SETS.items():
+        parser.add_argument(f"--{name}", type=Path, default=FOLDER / file, metavar="FILE", help=f"default: {file}")
+    parser.add_argument("-m", "--model")
+    parser.add_argument("--only", choices=SETS, action="append", help="run this set alone; repeatable")
+    parser.add_argument("--replies", type=Path, default=os.devnull, metavar="FILE", help="write each reply and mark")
+    parser.add_argument("--score", type=Path, metavar="FILE", help="run nothing, and mark these replies again")
+    chosen, options = parser.parse_known_args()
+    sets = {name: read_lines(getattr(chosen, name)) for name in chosen.only or SETS}
+    if chosen.score:
+        records = relabelled(read_lines(chosen.score), sets)
+    else:
+        for each in sets.get("questions", []):
+            if not (chosen.pages and (chosen.pages / each["page"]).is_file()):
+                parser.error(f"--pages must be a folder that holds {each['page']}")
+        options += ["--model", chosen.model] if chosen.model else []
+        records = list(measure(sets, options, chosen.pages, chosen.replies))
+    print(*totals(records), sep="\n")
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()

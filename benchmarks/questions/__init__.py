@@ -1,4 +1,9 @@
-"""Model-labelled questions. `answer` is a pattern that a right reply matches, or None if the page does not say."""
+"""Model-labelled questions.
+
+Those for the spoken benchmarks are read here: `answer` is a pattern that a right reply matches, or None if the page
+does not say. The held-out sets (held_out.jsonl, jobs.jsonl and commands.jsonl) are described in benchmarks/marks.py.
+Nothing may be tuned on them.
+"""
 
 import json
 import re
@@ -6,12 +11,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from benchmarks.questions.wordings import DECLINES
+
 FOLDER = Path(__file__).parent
-_ADMITS = re.compile(
-    r"(?:does(?:n't| not)|do(?:n't| not)) (?:\w+ )?(?:say|mention|specify|state|provide|give|contain|include|know|have)"
-    r"|not (?:\w+ )?(?:mentioned|specified|stated|provided|given|available)|no (?:\w+ )?(?:mention|information)",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Question:
     def is_right(self, reply: str) -> bool:
         if self.answer:
             return bool(re.search(self.answer, reply, re.I | re.S))
-        return bool(_ADMITS.search(reply)) and "page says:" not in reply  # a quotation may hold such words by chance
+        return bool(DECLINES.search(reply))
 
 
 def by_page(name: str) -> dict[Path, list[Question]]:
