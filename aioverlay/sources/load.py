@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -73,7 +74,9 @@ def page_from_bytes(data: bytes, name: str, url: str = "", media_type: str = "",
     if not page.text.strip():
         raise InputError(f"{name} has no text.")
     text = unicodedata.normalize("NFC", page.text)  # as a question is typed
-    return Page(url, page.title or file_name.name or urlsplit(url).netloc, text, page.links)
+    clutter_at = page.clutter_at and len(unicodedata.normalize("NFC", page.main_text))
+    title = page.title or file_name.name or urlsplit(url).netloc
+    return replace(page, url=url, title=title, text=text, clutter_at=clutter_at)
 
 
 def _format(data: bytes, name: str, media_type: str, suffix: str, charset: str | None) -> str:

@@ -16,6 +16,7 @@ MIN_ARTICLE = 1200  # a page with less prose is terse, and its facts may be anyw
 MAX_TEASER = 600
 MAX_WIDGET = 400  # of prose, in what is named as clutter but lies amid the article
 MAX_CONTACT = 500
+MAX_BYLINE = 150
 MIN_REPEAT = 60  # a shorter block may well be there twice, as a price or an hour is
 
 
@@ -38,7 +39,7 @@ _NAMES = {
     Kind.FURNITURE: r"cookies? ?(?:banner|bar|notice|consent|law|popup|policy|message)|consent|gdpr|onetrust|cookiebot"
     r"|breadcrumbs?|skip ?(?:links?|to)|editsection",
     Kind.WIDGET: r"(?:site|main|top|sub)?nav(?:bar|box|igation|header)?|(?:main|top|site|mobile|mega) ?menu|pagination"
-    r"|pager|share|sharing|sharedaddy|social|addthis|related(?:posts)?|recommend(?:ed|ations)|recirc\w*|popular"
+    r"|pager|[a-z]*share|sharing|sharedaddy|social|addthis|related(?:posts)?|recommend(?:ed|ations)|recirc\w*|popular"
     r"|trending|most read|read more|more stories|outbrain|taboola|newsletter|subscribe|subscription|sign ?up|log ?in"
     r"|ads?|advert\w*|sponsor\w*|promo|modal|popup|tags|toolbar|respond|comment form|catlinks|cookies?",
     Kind.MARGIN: r"side ?bar|(?:site|page)?footer|site header|masthead|rail|copyright|disclaimer|disclosure",
@@ -102,9 +103,10 @@ class _Layout:
         """The content's blocks by number, in the order to read them."""
         prose = _Totals(0 if kind else size for size, kind in zip(self._prose, self._kinds, strict=True))
         body = self._body(prose)
-        is_terse = prose(body) < MIN_ARTICLE and not is_article
+        replies = sum(size for size, kind in zip(self._prose, self._kinds, strict=True) if kind == Kind.REPLIES)
+        is_terse = prose(body) + replies < MIN_ARTICLE and not is_article
         if is_terse:
-            body = self._main or self._regions[0]
+            body = self._holding(self._main or self._regions[0], self._title)
         paragraphs = [n for n in range(body.start, body.end) if self._prose[n] and not self._kinds[n]]
         start = self._start(body, paragraphs)
         core = range(start, paragraphs[-1] + 1 if paragraphs else start)
@@ -119,7 +121,8 @@ class _Layout:
             return n in core or is_listing or not links[n] or self._kinds[n] == Kind.REPLIES
 
         kept = dict.fromkeys(filter(is_content, range(start, body.end)))
-        kept |= dict.fromkeys(self._replies(body, is_terse))
+        kept |= dict.fromkeys(self._replies(start, is_terse))
+        kept = dict.fromkeys(sorted(kept))
         if is_terse:
             rest = range(start if self._main else 0, len(self._blocks))
             kept |= dict.fromkeys(n for n in rest if self._kinds[n] <= Kind.MARGIN and not links[n])
@@ -151,7 +154,7 @@ class _Layout:
 
     def _count_teasers_as_links(self) -> None:
         """A teaser is a small region whose heading leads to another page. Its summary is no prose of this one."""
-        headings = _Totals(bool(block.level and block.leads_away and block.linked > 0.8) for block in self._blocks)
+        headings = _Totals(bool(block.level and block.leads_away and block.linked > 0.6) for block in self._blocks)
         done = 0
         for region in self._regions[1:]:
             is_small = self._size(region) <= MAX_TEASER
@@ -189,16 +192,16 @@ class _Layout:
         else:
             anchor, enough = prose.middle(), prose.all * 0.8
             if self._main and prose(self._main) >= prose.all / 3:
-                return self._main if title is None or title in self._main else self._holding(self._main, title)
+                return self._holding(self._main, title)
         body = next(region for region in self._around(anchor) if prose(region) >= enough)
-        body = self._holding(body, title) if title is not None else body
+        body = self._holding(body, title)
         alike = Counter((r.parent, r.tag, r.classes) for r in self._regions if prose(r) or r.tag == "section")
         while body.parent and (body.end - body.start == 1 or alike[body.parent, body.tag, body.classes] > 1):
             body = body.parent
         return body
 
-    def _holding(self, region: Region, index: int) -> Region:
-        while region.parent and index not in region:
+    def _holding(self, region: Region, index: int | None) -> Region:
+        while region.parent and index is not None and index not in region:
             region = region.parent
         return region
 
@@ -227,21 +230,23 @@ class _Layout:
         return lists
 
     def _amid(self, core: range) -> set[int]:
-        """The blocks that are named as clutter but belong to the article, as its notes and quotations do."""
+        """The blocks that are named as clutter but belong to the article, as its notes and its byline do."""
         prose, kept = _Totals(self._prose), set[int]()
         for region, kind in self._named.items():
-            if region.start in core and region.start not in kept and Kind.REPLIES < kind < Kind.FURNITURE:
-                is_note = kind == Kind.MARGIN and prose(region) > self._size(region) / 2
-                if is_note or prose(region) > max(MAX_WIDGET, 0.7 * self._size(region)):
+            is_amid = core.start <= region.start <= core.stop and region.start not in kept
+            if is_amid and Kind.REPLIES < kind < Kind.FURNITURE:
+                size = self._size(region)
+                is_note = kind == Kind.MARGIN and (size < MAX_BYLINE or prose(region) > size / 2)
+                if is_note or prose(region) > max(MAX_WIDGET, 0.7 * size):
                     kept.update(n for n in range(region.start, region.end) if self._kinds[n] <= kind)
         return kept
 
-    def _replies(self, body: Region, is_terse: bool) -> Iterator[int]:
-        """The comments and answers that follow the body, with their authors."""
-        prose, done = _Totals(self._prose), body.end
+    def _replies(self, start: int, is_terse: bool) -> Iterator[int]:
+        """The comments and answers that follow the start, with their authors."""
+        prose, done = _Totals(self._prose), start
         for region, kind in self._named.items():
             if kind == Kind.REPLIES and region.start >= done and (is_terse or prose(region)):
-                yield from (n for n in range(region.start, region.end) if self._kinds[n] == kind)
+                yield from (n for n in range(region.start, region.end) if self._kinds[n] <= Kind.MARGIN)
                 done = region.end
 
     def _contacts(self) -> Iterator[int]:
@@ -290,13 +295,11 @@ def _without_repeats(blocks: list[Block]) -> list[Block]:
     kept: list[Block] = []
     for block in blocks:
         last = kept[-1] if kept else Block("")
+        is_again = block.words == last.words and (last.level or block.linked == 1 or block.size >= MIN_REPEAT)
         if _is_image(last) and last.words in block.text:
-            kept.pop()
-        elif _is_image(block) and block.words in last.text:
-            continue
-        elif block.words == last.words and not block.level and (last.level or block.size >= MIN_REPEAT):
-            continue
-        kept.append(block)
+            kept[-1] = block
+        elif block.level or not (is_again or (_is_image(block) and block.words in last.text)):
+            kept.append(block)
     return kept
 
 

@@ -1,4 +1,4 @@
-"""How each element looks, as far as its page's styles tell without laying it out. reader.js asks the browser instead."""
+"""How each element looks, as far as its styles tell without a layout. reader.js asks the browser instead."""
 
 import re
 from collections.abc import Iterator
@@ -61,13 +61,17 @@ class Styles:
     def __init__(self, tree: LexborHTMLParser, name: str) -> None:
         self._declared: dict[int, Style] = {}
         self._important: dict[int, Style] = {}
-        self._complete = not tree.css_first("link[rel~=stylesheet]")
-        self._cascade(tree, name)
+        nodes = tree.css("style:not(noscript *)")
+        sheets = [node.text() for node in nodes if css.on_screen(node.attributes.get("media") or "")]
+        self._complete = not tree.css_first("link[rel~=stylesheet]") and not any("@import" in text for text in sheets)
+        self._cascade(tree, sheets, name)
         roots = [node for node in (tree.root, tree.body) if node]
         self._variables = {k: v for node in roots for k, v in self._declared.get(node.mem_id, {}).items()}
         self.page = Look(ink=(0, 0, 0, 1), paper=(255, 255, 255, 1)) if self._complete else Look()
         for node in roots:  # Pages hide these until their scripts have run, so only their colours count.
-            self.page = self.look(self.of(node, node.attributes), self.page)._replace(visible=True, legible=True)
+            self.page = self.look(self.of(node, node.attributes), self.page)._replace(visible=True)
+        if not self.page.legible:
+            self.page = Look()
 
     def of(self, node: LexborNode, attributes: Attributes) -> Style:
         style = self._declared.get(node.mem_id, {})
@@ -96,9 +100,10 @@ class Styles:
         visible = {"hidden": False, "collapse": False, "visible": True}.get(style.get("visibility", ""), outer.visible)
         size = _font_pixels(style.get("font-size", ""), outer.font_pixels)
         stated = style.get("-webkit-text-fill-color") or style.get("color", "inherit")
-        ink = outer.ink if stated in ("inherit", "currentcolor") else css.colour(stated)
         # A style sheet that is not at hand may paint any element, so then only an element's own colours are sure.
-        paper = _paper(style, outer.paper if self._complete else None)
+        around = outer if self._complete or not outer.legible else Look()
+        ink = around.ink if stated in ("inherit", "currentcolor") else css.colour(stated)
+        paper = _paper(style, around.paper)
         if ink and ink[3] < MIN_OPACITY and (paper is None and ("background" in style or "background-image" in style)):
             ink = None  # The letters are cut out of a gradient.
         faint = ink is not None and (
@@ -107,19 +112,14 @@ class Styles:
         )
         return Look(visible, size, ink, paper, visible and size >= MIN_FONT_PIXELS and not faint)
 
-    def _cascade(self, tree: LexborHTMLParser, name: str) -> None:
-        sheets = [
-            node.text()
-            for node in tree.css("style:not(noscript *)")
-            if css.on_screen(node.attributes.get("media") or "")
-        ]
+    def _cascade(self, tree: LexborHTMLParser, sheets: list[str], name: str) -> None:
         present = {f"#{node.id}" for node in tree.css("[id]")}
         present |= {f".{word}" for node in tree.css("[class]") for word in (node.attrs.get("class") or "").split()}
         matching = [rule for sheet in sheets for rule in _rules(sheet, present)]
         if matching and len(matching) * len(tree.css("*")) > MAX_MATCHES:
             raise InputError(f"{name} has too many style rules for its size. Open it in Chrome and use --browser.")
         matching.sort(key=lambda rule: css.specificity(rule[0]))
-        for selector, declarations in (*_rules(_CONVENTIONS, present), *matching):
+        for selector, declarations in (*_rules("" if self._complete else _CONVENTIONS, present), *matching):
             with suppress(SelectolaxError):  # A browser too skips a selector that it does not know.
                 nodes = [node.mem_id for node in tree.css(selector)]
                 for text in declarations if nodes else ():

@@ -70,7 +70,8 @@ class Writer:
         self._label: list[str] | None = None  # of the link being written
         self._prefix = ""
         self._literal = False  # in a heading or code, which nothing splits
-        self._leads_away = self._struck = False
+        self._leads_away = self._acts = False  # whether the open link goes to another page, or only runs a script
+        self._struck = False
         self._in_code = self._in_button = 0
         self._lists: list[_Numbering | None] = []
         self._tables: list[list[list[Cell]]] = []
@@ -180,7 +181,7 @@ class Writer:
                 line.write(" (struck out: ")
                 line.is_struck = True
             line.letters += letters
-            line.in_buttons += letters if self._in_button else 0
+            line.in_buttons += letters if self._in_button or self._acts else 0
             if self._label is not None or self._in_button:
                 line.linked += letters
                 line.leads_away |= self._leads_away
@@ -198,7 +199,8 @@ class Writer:
             self._label.append(" ")
         if text := line.text():
             level, letters = self._prefix.count("#"), line.letters or 1
-            is_button = line.in_buttons == letters <= MAX_BUTTON and not level and not text.endswith("?")
+            is_label = not self._prefix and not re.search(r"\d|\?$", text)
+            is_button = line.in_buttons == letters <= MAX_BUTTON and is_label
             self.blocks.append(Block(self._prefix + text, line.linked / letters, level, line.leads_away, is_button))
             self._prefix = ""
 
@@ -263,8 +265,9 @@ class Writer:
         is_contact = target.lower().startswith(("mailto:", "tel:"))
         written: list[str] = []
         linked, self._label, self._leads_away = line.linked, written, "#" not in target and not is_contact
+        self._acts = target.endswith("#") or target.startswith("javascript:") or element.get("role") == "button"
         yield
-        self._label, self._leads_away = None, False
+        self._label, self._leads_away, self._acts = None, False, False
         self._line.ended_link = len(self._line.pieces)
         label = one_line("".join(written))
         if "#" in target and label in ("¶", "#", "§", "🔗", ""):
