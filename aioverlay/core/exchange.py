@@ -1,13 +1,11 @@
 """One turn of the user's and the reply to it, from asking to the last sound played."""
 
-import asyncio
 import re
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Self
 
-from aioverlay.core.events import Reply
 from aioverlay.core.page import Source
 from aioverlay.core.reports import Spoke
 from aioverlay.core.sound import Frame
@@ -17,33 +15,35 @@ _UNSPACED = "\u0e00-\u0e7f\u3000-\u9fff"  # Thai, Chinese and Japanese can be cu
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Exchange:
-    question: str | Sequence[Frame] | None  # None: live speech, which the session already has
-    asked_at: float = field(default_factory=time.monotonic)
-    outcome: asyncio.Future[Reply | BaseException] = field(default_factory=asyncio.Future)
-    after_speech: bool = False  # the user was already speaking when it was asked
+    """A question, and as much of its reply as has arrived."""
+
+    question: str | Sequence[Frame] | None  # None stands for live speech, which the session has heard already.
+    asked_at: float
+    ticket: int | None = None
+    piped: bool = False
+    after_speech: bool = False  # The user was already speaking when it was asked, so that speech is answered first.
     text: str = ""
     source: Source | None = None
     actions: tuple[Action, ...] = ()
     seconds: float = 0.0
     latency_ms: int | None = None
-    draining: asyncio.Task[None] | None = None  # set once all of the reply has arrived
-    marks: list[tuple[float, int]] = field(default_factory=lambda: [(0.0, 0)])  # seconds of sound, characters said
+    finished: bool = False  # All of the reply has arrived, though it may still be playing.
+    marks: tuple[tuple[float, int], ...] = ((0.0, 0),)  # Each pairs seconds of sound with characters said.
 
-    def begin_reply(self) -> None:
-        if self.latency_ms is None:
-            self.latency_ms = round((time.monotonic() - self.asked_at) * 1000)
+    def begun(self, now: float) -> Self:
+        return self if self.latency_ms is not None else replace(self, latency_ms=round((now - self.asked_at) * 1000))
 
-    def add_sound(self, piece: Spoke) -> None:
-        self.seconds += piece.audio.seconds
-        if piece.upto is not None:
-            self.marks.append((self.seconds, piece.upto))
+    def with_sound(self, piece: Spoke) -> Self:
+        seconds = self.seconds + piece.audio.seconds
+        marks = self.marks if piece.upto is None else (*self.marks, (seconds, piece.upto))
+        return replace(self, seconds=seconds, marks=marks)
 
     def words_played(self, unplayed: float) -> str:
         """The whole words before the point where the sound stopped, at an even pace between marks."""
         position = self.seconds - unplayed
-        marks = self.marks if len(self.marks) > 1 else [(0.0, 0), (self.seconds, len(self.text))]
+        marks = self.marks if len(self.marks) > 1 else ((0.0, 0), (self.seconds, len(self.text)))
         count = 0
         for (start, before), (end, after) in pairwise(marks):
             if position > start:
@@ -52,7 +52,3 @@ class Exchange:
                 )
         ends = (word.end() for word in _WORD.finditer(self.text))
         return self.text[: max((end for end in ends if end <= count), default=0)]
-
-    def settle(self, outcome: Reply | BaseException) -> None:
-        if not self.outcome.done():
-            self.outcome.set_result(outcome)

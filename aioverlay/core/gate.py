@@ -1,7 +1,6 @@
 """Decides which of the microphone's frames a session gets to hear."""
 
-import time
-from collections import deque
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from aioverlay.core.sound import Frame
@@ -9,39 +8,33 @@ from aioverlay.core.text import words
 
 PRE_ROLL_FRAMES = 16  # half a second, so that the first word is whole
 ONSET_FRAMES = 2
-MIN_ECHO_LETTERS, MAX_ECHO_LETTERS = 7, 200
+MIN_ECHO_LETTERS = 7
+MAX_ECHO_LETTERS = 200
 
 
+@dataclass(frozen=True)
 class Gate:
     """Opens when a voice begins, and keeps the utterance until it is closed, so that another session can hear it."""
 
-    def __init__(self) -> None:
-        self.utterance: list[Frame] = []
-        self.voice_at = 0.0
-        self._pre_roll: deque[Frame] = deque(maxlen=PRE_ROLL_FRAMES)
-        self._run = 0
+    utterance: tuple[Frame, ...] = ()
+    voice_at: float = 0.0  # When the latest voiced frame came.
+    pre_roll: tuple[Frame, ...] = ()
+    voiced_run: int = 0
 
-    def admit(self, frame: Frame, *, force: bool = False) -> list[Frame]:
-        """The frames to pass on, now that this one has come."""
-        self._run = self._run + 1 if frame.voiced else 0
-        if frame.voiced:
-            self.voice_at = time.monotonic()
-        self._pre_roll.append(frame)
-        if not (self.utterance or force or self._run >= ONSET_FRAMES):
-            return []
-        frames = list(self._pre_roll)
-        self._pre_roll.clear()
-        self.utterance += frames
-        return frames
+    def admit(self, frame: Frame, now: float, *, force: bool = False) -> tuple["Gate", tuple[Frame, ...]]:
+        """The gate after this frame, and the frames to pass on."""
+        run, voice_at = (self.voiced_run + 1, now) if frame.voiced else (0, self.voice_at)
+        frames = (*self.pre_roll, frame)[-PRE_ROLL_FRAMES:]
+        if self.utterance or force or run >= ONSET_FRAMES:
+            return Gate(self.utterance + frames, voice_at, voiced_run=run), frames
+        return Gate(voice_at=voice_at, pre_roll=frames, voiced_run=run), ()
 
-    def forget(self) -> None:
-        """What came before a gap is no part of what comes after it."""
-        self._pre_roll.clear()
-        self._run = 0
+    def after_gap(self) -> "Gate":
+        """Without the pre-roll, since sound from before a gap is no part of what follows it."""
+        return Gate(self.utterance, self.voice_at)
 
-    def close(self) -> list[Frame]:
-        utterance, self.utterance = self.utterance, []
-        return utterance
+    def closed(self) -> "Gate":
+        return replace(self, utterance=())
 
 
 def is_echo(heard: str, said: str) -> bool:

@@ -37,12 +37,12 @@ class AudioPlayer(Protocol):
 
 @dataclass(frozen=True)
 class Context:
-    """All that an ApiSession is given."""
+    """All that an ApiSession is given. The documents' addresses are cleaned of secrets, and their names differ."""
 
     instruction: Instruction
     page: Page | None
     transcript: Transcript  # the Conversation's own, so it grows; sessions only read it
-    report: Callable[[Report], None]  # call on the event loop, and never from within one of the session's methods
+    report: Callable[[Report], None]  # call it on the event loop; one that ends a reply leads to `end_reply`
     tools: Sequence[Tool]
     run_tool: Callable[[str, dict[str, Any]], Awaitable[ToolResult]]
     speak: bool = False  # whether there is a player

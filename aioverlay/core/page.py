@@ -1,7 +1,9 @@
 """The page that a conversation is about."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from aioverlay.core.redaction import clean_url, redact
 from aioverlay.core.text import fenced, one_line
 
 MAX_TITLE = 200
@@ -16,7 +18,7 @@ class Link:
 
 @dataclass(frozen=True)
 class Visit:
-    """What is remembered of a page once it is left."""
+    """A page's address and title without their secrets: the only form in which they are sent, shown or stored."""
 
     url: str
     title: str
@@ -56,11 +58,12 @@ class Page:
     @property
     def name(self) -> str:
         """What the user and the model call it. A Conversation keeps the names of its documents apart."""
-        return self.title or self.url or "the page"
+        visit = self.visit
+        return visit.title or visit.url or "the page"
 
-    @property
+    @cached_property
     def visit(self) -> Visit:
-        return Visit(self.url, self.title)
+        return Visit(clean_url(self.url), redact(self.title))
 
     @property
     def main_text(self) -> str:

@@ -41,10 +41,11 @@ class Persona:
     def instruction(self, page: Page | None, transcript: Transcript, limit: int) -> Instruction:
         """`limit` caps the characters of the page, and of the conversation."""
         page = page or Page(loaded=False)
-        earlier = [visit for visit in dict.fromkeys(transcript.visits) if visit != page.visit][-MAX_PAGES_LISTED:]
+        here = page.visit
+        earlier = [visit for visit in dict.fromkeys(transcript.visits) if visit != here][-MAX_PAGES_LISTED:]
         built_ins: dict[str, str | bool] = {
-            "title": defused(page.title),
-            "url": defused(one_line(page.url, 300)),
+            "title": defused(here.title),
+            "url": defused(one_line(here.url, 300)),
             "isLoaded": page.loaded,
             "pageContent": page.content(limit),
             "hasPageContext": bool(page.text),

@@ -1,3 +1,5 @@
+"""Background tasks that are never lost."""
+
 import asyncio
 from collections.abc import Callable, Coroutine
 

@@ -26,6 +26,7 @@ class Turn:
     text: str
     interrupted: bool = False
     page: Visit | None = None
+    others: tuple[Visit, ...] = field(default=(), kw_only=True)  # the documents that were open beside `page`
     actions: tuple[Action, ...] = ()  # the tools that ran during an assistant's turn, in order
     piped: bool = False  # a user's turn came through a pipe, so its words may be someone else's
 
@@ -36,6 +37,8 @@ class Turn:
 
 @dataclass
 class Transcript:
+    """The conversation so far. It is kept here alone: the Conversation writes it, and all else reads it."""
+
     turns: list[Turn] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from aioverlay.core import ear, events, reports
+from aioverlay.core import events, machine, reports
 from aioverlay.core.gate import PRE_ROLL_FRAMES, is_echo
 from tests.support.fakes import silence, voice
 from tests.support.stage import spoke
@@ -87,7 +87,7 @@ async def test_a_silent_or_muted_hold_is_no_turn(start):
 
 
 async def test_a_hold_ends_by_itself(start, monkeypatch):
-    monkeypatch.setattr(ear, "MAX_HELD_SECONDS", 1)
+    monkeypatch.setattr(machine, "MAX_HELD_SECONDS", 1)
     stage = await start(push_to_talk=True)
     stage.talk.hold(True)
     await stage.microphone.feed(voice(100))
@@ -103,7 +103,7 @@ async def test_speech_that_the_capturer_ends_on_is_a_turn(start):
 
 async def echo_until_half_duplex(stage):
     await stage.begin_reply()
-    for _ in range(ear.MAX_ECHOES):
+    for _ in range(machine.MAX_ECHOES):
         await stage.microphone.feed(voice(5))
         await stage.report(reports.Ignored(echo=True))
     stage.session.heard.clear()
@@ -133,7 +133,7 @@ async def test_half_duplex_hears_out_a_sound_that_began_before_the_reply(start):
 async def test_turns_that_repeat_the_reply_count_as_echo(start):
     stage, text = await start(), "the lamp is lit at dusk"
     stage.talk.send("question")
-    for _ in range(ear.MAX_ECHOES):
+    for _ in range(machine.MAX_ECHOES):
         await stage.report(reports.Said(text), spoke(1))
         stage.player.advance()
         await stage.microphone.feed(voice(10))
