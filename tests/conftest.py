@@ -35,7 +35,7 @@ def pytest_collection_finish(session):
         models = [
             catalog.SMALL,
             catalog.WHISPER,
-            *catalog.judges(catalog.SMALL),
+            catalog.EMBEDDER,
             catalog.voice(),
             catalog.voice("john"),
         ]

@@ -29,8 +29,8 @@ def pull(
     from aioverlay.models import catalog, store
 
     models = [catalog.find(name) for name in names] if names else list(catalog.DEFAULTS)
-    if catalog.SMALL in models and catalog.SMALL_READER not in models:
-        models.append(catalog.SMALL_READER)
+    if catalog.SMALL in models and catalog.EMBEDDER not in models:
+        models.append(catalog.EMBEDDER)
     if missing := [
         model for model in models if not (store.is_installed(model) and store.is_intact(model, thorough=True))
     ]:

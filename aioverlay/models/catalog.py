@@ -10,19 +10,21 @@ from aioverlay.core.text import user_path
 
 MB = 10**6
 _WEIGHTS = ("config.json", "tokenizer.json", "model.safetensors")
-_CHAT = (*_WEIGHTS, "tokenizer_config.json")
+_CHAT_SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
+_CHAT = (*_CHAT_SETTINGS, "model.safetensors")
 
 
 @dataclass(frozen=True)
 class Model:
     name: str  # also its folder in the store
     role: str
-    converter: str  # a module of `engines.convert`
+    converter: str  # a module of `models.convert`
     source: str | Path  # a Hugging Face repository, or a folder
     revision: str = "main"
     files: tuple[str, ...] = ()  # none: ask the hub
     download_bytes: int = 0
     memory_bytes: int = 0
+    conversion: int = 1  # raised when its converter's output changes, so that it is converted again
 
 
 def voice(name: str | None = None) -> Model:
@@ -37,59 +39,64 @@ def voice(name: str | None = None) -> Model:
 
 
 DEFAULT = Model(
-    *("smollm2-1.7b", "language model", "llama", "HuggingFaceTB/SmolLM2-1.7B-Instruct"),
-    *("31b70e2e869a7173562077fd711b654946d38674", _CHAT, 3425 * MB, 2800 * MB),
+    name="granite-3.3-2b",
+    role="language model",
+    converter="llama",
+    source="ibm-granite/granite-3.3-2b-instruct",
+    revision="707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+    files=(*_CHAT_SETTINGS, "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+    download_bytes=5071 * MB,
+    memory_bytes=3400 * MB,
+)
+MEDIUM = Model(
+    name="smollm2-1.7b",
+    role="language model (-m smollm2-1.7b)",
+    converter="llama",
+    source="HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    revision="31b70e2e869a7173562077fd711b654946d38674",
+    files=_CHAT,
+    download_bytes=3425 * MB,
+    memory_bytes=2800 * MB,
 )
 SMALL = Model(
-    *("smollm2-360m", "language model (-m small)", "llama", "HuggingFaceTB/SmolLM2-360M-Instruct"),
-    *("a10cc1512eabd3dde888204e902eca88bddb4951", _CHAT, 726 * MB),
+    name="smollm2-360m",
+    role="language model (-m small)",
+    converter="llama",
+    source="HuggingFaceTB/SmolLM2-360M-Instruct",
+    revision="a10cc1512eabd3dde888204e902eca88bddb4951",
+    files=_CHAT,
+    download_bytes=726 * MB,
 )
 WHISPER = Model(
-    *("whisper-base", "speech to text", "whisper", "openai/whisper-base"),
-    *("e37978b90ca9030d5170a5c07aadb050351a65bb", (*_WEIGHTS, "generation_config.json"), 293 * MB),
-)
-RANKER = Model(
-    *("minilm-ranker", "ranks passages", "bert", "cross-encoder/ms-marco-MiniLM-L6-v2"),
-    *("233902d25c440f23af6f7d6e94d2946bac0bee0a", _WEIGHTS, 92 * MB),
-)
-SKIMMER = Model(
-    *("tinyroberta-reader", "skims passages", "bert", "deepset/tinyroberta-squad2"),
-    *("12b287c9df677e28b07f0a023850dba68c997dbf", _WEIGHTS, 328 * MB),
+    name="whisper-base",
+    role="speech to text",
+    converter="whisper",
+    source="openai/whisper-base",
+    revision="e37978b90ca9030d5170a5c07aadb050351a65bb",
+    files=(*_WEIGHTS, "generation_config.json"),
+    download_bytes=293 * MB,
 )
 EMBEDDER = Model(
-    *("minilm-embedder", "finds passages", "bert", "sentence-transformers/all-MiniLM-L6-v2"),
-    *("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", _WEIGHTS, 91 * MB),
-)
-CHECKER = Model(
-    *("electra-checker", "checks passages", "bert", "cross-encoder/qnli-electra-base"),
-    *("c7dea87c98b2269a935686c31336e97e837cbbeb", _WEIGHTS, 439 * MB),
-)
-READER = Model(
-    *("flan-t5-large", "reads passages", "t5", "google/flan-t5-large"),
-    *("0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a", _WEIGHTS, 3135 * MB),
-)
-SMALL_READER = Model(
-    *("flan-t5-base", "reads passages (-m small)", "t5", "google/flan-t5-base"),
-    *("7bcac572ce56db69c1ea7c8af255c5d7c9672fc2", _WEIGHTS, 993 * MB),
+    name="minilm-multilingual",
+    role="embedder, for intents and search",
+    converter="bert",
+    source="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    files=_WEIGHTS,
+    download_bytes=480 * MB,
 )
 
-
-def judges(model: Model) -> tuple[Model, ...]:
-    """The models that search and read a page for this language model."""
-    return EMBEDDER, RANKER, SKIMMER, SMALL_READER if model == SMALL else READER, CHECKER
-
-
-DEFAULTS = (DEFAULT, WHISPER, voice(), *judges(DEFAULT))
-KNOWN = {model.name: model for model in (*DEFAULTS, SMALL, SMALL_READER)}
+DEFAULTS = (DEFAULT, WHISPER, voice(), EMBEDDER)
+KNOWN = {model.name: model for model in (*DEFAULTS, SMALL, MEDIUM)}
 
 
 def language_model(name: str | None = None) -> Model:
-    for model, alias in ((DEFAULT, "default"), (SMALL, "small")):
+    for model, alias in ((DEFAULT, "default"), (SMALL, "small"), (MEDIUM, MEDIUM.name)):
         if (name or "default").lower() in (alias, model.name, str(model.source).lower()):
             return model
     assert name
     if (folder := user_path(name).resolve()).is_dir():
-        weights, settings = list(folder.glob("*.safetensors")), [folder / file for file in _CHAT if ".json" in file]
+        weights, settings = list(folder.glob("*.safetensors")), [folder / file for file in _CHAT_SETTINGS]
         if not (weights and all(file.exists() for file in (*weights, *settings))):
             raise InputError(f"{name} is not a model folder: it needs {', '.join(_CHAT)}.")
         files = (*weights, *settings, *folder.glob("*.jinja"))

@@ -7,13 +7,16 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import psutil
 
 from aioverlay.core.errors import AioverlayError
 from aioverlay.models import store
-from aioverlay.models.catalog import Model
+from aioverlay.models.catalog import EMBEDDER, Model
+
+if TYPE_CHECKING:
+    from aioverlay.engines.embedder import Embedder
 
 T = TypeVar("T")
 Monitor = Callable[[int, int], None]
@@ -53,6 +56,12 @@ async def ensure(models: Sequence[Model], monitor: Monitor | None = None) -> Non
 async def load(model: Model, engine: Callable[[Path], T]) -> T:
     await ensure([model])
     return await asyncio.to_thread(_load, model, engine)
+
+
+async def load_embedder() -> "Embedder":
+    from aioverlay.engines.embedder import Embedder
+
+    return await load(EMBEDDER, Embedder)
 
 
 def _load(model: Model, engine: Callable[[Path], T]) -> T:

@@ -19,7 +19,7 @@ FLOAT, INT32, INT64 = TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
 BLOCK = 32
 _HADAMARD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * int(np.log2(BLOCK))) / BLOCK**0.5).astype(np.float32)
 PAGE = 65_536  # large tensors start on a boundary at which every system can map them
-_MICROSOFT = {"MatMulIntegerToFloat", "GroupQueryAttention", "MultiHeadAttention", "QuickGelu", "Gelu", "FastGelu"}
+_MICROSOFT = {"MatMulIntegerToFloat", "GroupQueryAttention", "MultiHeadAttention", "QuickGelu", "Gelu"}
 
 
 class Weights:
@@ -144,16 +144,16 @@ class Graph:
         heads: int,
         kv_heads: int,
         head: int,
-        bias: str = "",
+        scale: float | None = None,
     ) -> str:
-        """Causal attention over a cache that is updated in place. Scores with a `bias` are not scaled, as in T5."""
+        """Causal attention over a cache that is updated in place. `scale` replaces the usual 1 / sqrt(head)."""
         past = [self.input(f"cache_{kind}{layer}", FLOAT, 1, kv_heads, "room", head) for kind in "kv"]
         return self.op(
             "GroupQueryAttention",
-            *(qkv, "", "", *past, *lengths, *(("", "", "", bias) if bias else rotation)),
+            *(qkv, "", "", *past, *lengths, *rotation),
             also=tuple(self.output(f"{name}_out") for name in past),
             num_heads=heads,
             kv_num_heads=kv_heads,
             do_rotary=int(bool(rotation)),
-            scale=1.0 if bias else None,
+            scale=scale,
         )
