@@ -17,6 +17,8 @@ from aioverlay.engines.cores import thread_count
 
 T = TypeVar("T")
 
+onnxruntime.set_seed(0)  # The voice draws random noise. With a seed, the same run makes the same sound.
+
 _worker = ThreadPoolExecutor(1, "inference")
 _job = threading.local()
 

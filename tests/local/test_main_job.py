@@ -29,7 +29,6 @@ def texts(events, kind):
     return [event["text"] for event in events if event["type"] == kind]
 
 
-@pytest.mark.flaky(reruns=2)  # the voice differs from run to run, and Whisper may write "thirty-eight" as 308
 def test_a_spoken_question_gets_a_spoken_answer(tmp_path):
     events = objects(run(*TALK, "--mock-audio", EXAMPLES / "question.wav", "-o", tmp_path / "reply.wav").out)
     assert texts(events, "user") == ["How tall is the lighthouse?"]
