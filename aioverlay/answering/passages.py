@@ -6,20 +6,17 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
+from aioverlay.answering.blocks import blocks
 from aioverlay.language.sentences import sentences
 
 PASSAGE_CHARS = 520  # a paragraph's sentences are joined up to this
 SHORT_CHARS, JOINED_CHARS = 380, 660  # and so are short paragraphs, and a list or code with its lead
 LONGEST_CHARS = 600  # a longer sentence is cut
 LEAD_CHARS, TITLED_CHARS = 160, 100
-WRAPPED_LINE = 55  # a shorter line was ended on purpose
 
 _HEADING = re.compile(r"(#{1,6})\s+(?:(?:\d+\.)+\s+)?(.*)")
-_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _TITLE = re.compile(r"[A-Z\d(][^:·|\n]{2,90}[\w?)]")  # of the prose after it, though not marked as a heading
 _RUN_IN = re.compile(r"([A-Z][^:\n]{2,60}): [A-Z]")  # a title on its paragraph's first line
-_RULE = re.compile(r"[\s|:=~-]+")
-_LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\s]{0,2000}\)")
 
 
 class Kind(Enum):
@@ -82,7 +79,7 @@ def _titled(markdown: str) -> Iterator[tuple[str, str, str]]:
     """Each block that is no heading, after the heading that it stands under."""
     trail: dict[int, str] = {}
     label = title = before = ""
-    for kind, text in _blocks(markdown):
+    for kind, text in blocks(markdown):
         if kind == "heading" and (match := _HEADING.match(text)):
             level, name = len(match[1]), match[2]
             if name.endswith(":") and len(name.split()) < 3:  # a field's name, such as "Author:"
@@ -143,45 +140,3 @@ def _grouped(parts: tuple[Part, ...]) -> Iterator[tuple[Part, ...]]:
             start, size = index, 0
         size += len(part.text) + 1
     yield parts[start:]
-
-
-def _blocks(markdown: str) -> Iterator[tuple[str, str]]:
-    """Each heading, paragraph, list item, table row (with its header) and piece of code."""
-    kind, lines, header = "", list[str](), list[str]()
-    for raw in [*markdown.split("\n"), "", "```"]:
-        line = raw.strip()
-        fence = line.startswith(("```", "~~~"))
-        if kind == "code" and not fence:
-            lines.append(f"{raw}\n")
-            continue
-        line = _LINK.sub(r"\1", line).replace("**", "")
-        starts = (
-            "code"
-            if fence
-            else "heading"
-            if _HEADING.match(line)
-            else "row"
-            if line.startswith("|")
-            else "item"
-            if _ITEM.match(line)
-            else ""
-        )
-        if starts or not line or kind in ("heading", "row"):
-            if text := "".join(lines).strip():
-                yield kind, text
-            kind, lines = ("" if kind == "code" else starts), []
-        if kind != "row":
-            header = []
-        if fence or _RULE.fullmatch(line) or not line:
-            continue
-        if kind == "row":
-            cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip("|"))]
-            lines, header = ([_row(header, cells)], header) if header else ([], cells)
-        else:
-            kind = kind or "paragraph"
-            lines.append(line + (" " if len(line) > WRAPPED_LINE else "\n"))
-
-
-def _row(header: list[str], cells: list[str]) -> str:
-    names = header + [""] * len(cells)
-    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=False) if cell)
