@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aioverlay.core.page import Link
-from aioverlay.sources.html import html_page, read_html
-from aioverlay.sources.load import read_page
+from aioverlay.sources.formats.html import html_page
+from aioverlay.sources.load import page_from_bytes, read_page
 from tests.support.system import require
 
 
@@ -46,7 +46,7 @@ def test_links_are_absolute_and_labelled():
 
 
 def test_a_short_page_with_a_script_is_no_shell():
-    assert read_html("<p>Closed today.<script src=stats.js></script>", "page", "").text == "Closed today."
+    assert page_from_bytes(b"<p>Closed today.<script src=stats.js></script>", "a.html").text == "Closed today."
 
 
 TAGS = ["p", "table", "tr", "td", "th", "ul", "li", "dl", "dt", "dd", "h2", "pre", "a", "nav", "main", "math", "br"]

@@ -99,13 +99,11 @@ LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (pdf([[]]), "scanned PDF"),
+        (pdf([[]]), "no text"),
         (pdf([["Words"]], LOCK), "password"),
         (b"%PDF-1.4 and no more", "damaged"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file"),
         (b" \n", "no text"),
-        ("Café".encode("latin-1"), "Save it as UTF-8"),
-        ("<p>灯塔很高".encode("gbk"), "encoding"),
         (b"<html><div id=root></div><script src=app.js></script>", "--browser"),
         (b"<html><p>Loading...</p><script>boot()</script>", "--browser"),
         (b"<div>" * 100_000, "deeper than the limit"),

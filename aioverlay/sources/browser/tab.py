@@ -50,7 +50,7 @@ class Tab:
         elif kind in ("text/plain", "text/markdown", "application/json"):
             page = Page(text=await self.run("plainText"))
         else:
-            from aioverlay.sources.html import html_page
+            from aioverlay.sources.formats.html import html_page
 
             page = await asyncio.to_thread(html_page, seen["markup"], url)
             page = replace(page, selection=seen["selection"])

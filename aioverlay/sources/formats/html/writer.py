@@ -8,11 +8,11 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborNode
 
 from aioverlay.core.page import Link
-from aioverlay.sources.html import notation
-from aioverlay.sources.html.blocks import Block, Region
-from aioverlay.sources.html.inline import BREAK, Line, one_line, visible
-from aioverlay.sources.html.styles import Attributes, Look, Style, Styles, is_hidden
-from aioverlay.sources.html.tables import MAX_CELL_BLOCKS, Cell, table_blocks
+from aioverlay.sources.formats.html import notation
+from aioverlay.sources.formats.html.blocks import Block, Region
+from aioverlay.sources.formats.html.inline import BREAK, Line, one_line, visible
+from aioverlay.sources.formats.html.styles import Attributes, Look, Style, Styles, is_hidden
+from aioverlay.sources.formats.html.tables import MAX_CELL_BLOCKS, Cell, table_blocks
 from aioverlay.sources.urls import absolute
 
 MAX_CONTENTS = 500  # terms of a definition list that may be a table of contents

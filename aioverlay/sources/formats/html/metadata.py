@@ -11,8 +11,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from aioverlay.sources.html.blocks import Block
-from aioverlay.sources.html.inline import one_line, visible
+from aioverlay.sources.formats.html.blocks import Block
+from aioverlay.sources.formats.html.inline import one_line, visible
 
 MAX_VALUE = 60  # characters
 MAX_FACTS = 20

@@ -8,11 +8,12 @@ from selectolax.lexbor import LexborHTMLParser
 
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
-from aioverlay.sources.html.blocks import markdown
-from aioverlay.sources.html.content import split
-from aioverlay.sources.html.metadata import Metadata
-from aioverlay.sources.html.styles import Styles
-from aioverlay.sources.html.writer import Writer
+from aioverlay.sources.formats.file import File
+from aioverlay.sources.formats.html.blocks import markdown
+from aioverlay.sources.formats.html.content import split
+from aioverlay.sources.formats.html.metadata import Metadata
+from aioverlay.sources.formats.html.styles import Styles
+from aioverlay.sources.formats.html.writer import Writer
 from aioverlay.sources.urls import absolute
 
 MAX_TAGS = 2_000_000
@@ -21,17 +22,17 @@ MAX_UNCLOSED = 8  # formatting tags of one name
 MAX_SHELL_CHARS = 200
 CLUTTER_HEADING = "# Navigation"
 
+_META_CHARSET = re.compile(rb"<meta[^<>]+charset\s*=\s*[\"']?(?!utf-16)([\w-]+)", re.I)
 _NESTING = re.compile(r"<(/?)(?:div|span|section|article|blockquote|table|[uod]l|b|i|em|font)[\s>]", re.I)
 _FORMATTING = re.compile(r"<(/?)(b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s>/])", re.I)
 _PLACEHOLDER = re.compile(r"\bloading\b|javascript|please wait|just a moment", re.I)
 
 
-def read_html(markup: str, name: str, url: str) -> Page:
+def read(file: File) -> Page:
     """A page as it was served or saved."""
-    tree = _parse(markup, name)
-    page = _convert(tree, name, url)
-    if page.text.count("\ufffd") > len(page.text) / 200:
-        raise InputError(f"{name} is not in the encoding that it states, or states none. Save it as UTF-8.")
+    name, meta = file.name, _META_CHARSET.search(file.data, 0, 8192)
+    tree = _parse(file.text(meta[1].decode() if meta else None), name)
+    page = _convert(tree, name, file.url)
     if len(page.text) < MAX_SHELL_CHARS and tree.css_first("script"):
         mount = tree.css_first("#root, #app, #__next, #__nuxt, app-root")
         if not page.text or _PLACEHOLDER.search(page.text) or (mount and not mount.text(strip=True)):

@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import accumulate
 
-from aioverlay.sources.html.blocks import Block, Region
+from aioverlay.sources.formats.html.blocks import Block, Region
 
 # Sizes are in bytes.
 MIN_PROSE = 80  # a shorter block is a label, a value or a link

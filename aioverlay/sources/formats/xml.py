@@ -1,64 +1,28 @@
-"""JSON, feeds and other XML, as lines that each make sense alone. Malformed input gives None."""
+"""Feeds as articles, and other XML as lines that each make sense alone. What is malformed is read as text."""
 
-import json
-from collections.abc import Iterator
+import re
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from aioverlay.core.page import Link, Page
+from aioverlay.sources.formats import markdown
+from aioverlay.sources.formats.file import File
+from aioverlay.sources.formats.json import lines
 from aioverlay.sources.urls import absolute, is_web
 
-MAX_PATH = 6  # keys shown before a value
-MAX_KEY = 80
-MAX_RECORD = 500  # characters of an object that stay on one line
+_ENCODING = re.compile(rb"\s*<\?xml[^<>]+encoding\s*=\s*[\"'](?!utf-16)([\w-]+)", re.I)
 
 
-def read_json(text: str) -> Page | None:
+def read(file: File) -> Page:
+    declared = _ENCODING.match(file.data, 0, 200)
     try:
-        lines = list(_lines(json.loads(text, parse_float=str, parse_int=str), ()))
-    except (ValueError, RecursionError):
-        return None
-    return Page(text="\n".join(lines)) if lines else None
-
-
-def _lines(value: Any, path: tuple[str, ...]) -> Iterator[str]:
-    place = " > ".join(key[:MAX_KEY] for key in path[-MAX_PATH:])
-    lead = f"- {place}: " if place else "- "
-    if (plain := _plain(value)) is not None:
-        yield lead + plain
-    elif isinstance(value, list):
-        for number, item in enumerate(value, 1):
-            yield from _lines(item, (*path[:-1], f"{path[-1] if path else 'item'} {number}"))
-    else:
-        fields = {key: plain for key, item in value.items() if (plain := _plain(item)) is not None}
-        record = "; ".join(f"{key}: {plain}" for key, plain in fields.items())
-        together = path and 0 < len(record) <= MAX_RECORD
-        if together:
-            yield lead + record
-        for key, item in value.items():
-            if not (together and key in fields):
-                yield from _lines(item, (*path, key))
-
-
-def _plain(value: Any) -> str | None:
-    """A value, or a list of them, that has no inner structure."""
-    items = value if isinstance(value, list) else [value]
-    if not value and isinstance(value, list | dict):
-        return "none"
-    if any(isinstance(item, list | dict) for item in items):
-        return None
-    return ", ".join(" ".join(item.split()) if isinstance(item, str) else json.dumps(item) for item in items)
-
-
-def read_xml(source: bytes | str, url: str) -> Page | None:
-    try:
-        root = ElementTree.fromstring(source)
+        root = ElementTree.fromstring(file.text(declared[1].decode() if declared else None).lstrip())
         if _name(root.tag) in ("rss", "feed", "RDF"):
-            return _feed(root, url)
-        return Page(text="\n".join(_lines(_value(root), (_name(root.tag),))))
-    except (ElementTree.ParseError, ValueError, LookupError, RecursionError):
-        return None
+            return _feed(root, file.url)
+        return Page(text="\n".join(lines(_value(root), (_name(root.tag),))))
+    except (ElementTree.ParseError, ValueError, RecursionError):
+        return markdown.read(file)
 
 
 def _name(tag: str) -> str:
@@ -81,7 +45,7 @@ def _value(element: Element) -> Any:
 
 
 def _feed(root: Element, url: str) -> Page:
-    from aioverlay.sources.html import html_page
+    from aioverlay.sources.formats.html import html_page
 
     title = _field(root, "channel/{*}title", "title")
     blocks, links = [f"# {title}" if title else ""], []

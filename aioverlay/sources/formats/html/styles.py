@@ -9,8 +9,8 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from aioverlay.core.errors import InputError
-from aioverlay.sources.html import css
-from aioverlay.sources.html.css import Colour, pixels
+from aioverlay.sources.formats.html import css
+from aioverlay.sources.formats.html.css import Colour, pixels
 
 MAX_MATCHES = 200_000_000  # selectors times elements
 MIN_FONT_PIXELS = 4

@@ -1,0 +1,53 @@
+"""The table of formats. Each has a module here whose `read` makes a Page of a File, and which loads when needed."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+MB = 2**20
+MAX_BYTES = 64 * MB
+
+
+@dataclass(frozen=True)
+class Format:
+    module: str
+    label: str  # what a message calls such a file
+    extensions: str
+    media_types: str = ""
+    signature: bytes = b""  # a pattern for the first bytes of a binary format
+    max_bytes: int = MAX_BYTES
+
+
+_CODE = """
+    asm astro bash bat c cc cfg cjs clj cmake cmd conf cpp cs css cu cxx dart diff dockerfile el elm erl ex exs f90 fish
+    fs go gradle graphql groovy h hbs hpp hs ini j2 java jinja jinja2 jl js jsx kt kts less lisp lua m mjs mk ml mm nim
+    nix patch php pl pm properties proto ps1 py pyi r rb rs sass scala scm scss sh sql svelte swift tcl tf tmpl toml ts
+    tsx twig vb vue yaml yml zig zsh
+"""
+
+FORMATS = {
+    format.module: format
+    for format in (
+        Format("markdown", "text", "md markdown mdx txt text rst adoc org tex log", "text/markdown"),
+        Format("html", "HTML", "html htm xhtml", "text/html application/xhtml+xml"),
+        Format("code", "source code", _CODE, "text/css text/javascript application/javascript"),
+        Format("json", "JSON", "json geojson", "application/json"),
+        Format("xml", "XML", "xml rss atom", "application/xml text/xml"),
+        Format("pdf", "PDF", "pdf", "application/pdf", rb"\s*%PDF-"),
+    )
+}
+_BY_EXTENSION = {extension: format for format in FORMATS.values() for extension in format.extensions.split()}
+_BY_MEDIA_TYPE = {media_type: format for format in FORMATS.values() for media_type in format.media_types.split()}
+_BY_NAME = {
+    **dict.fromkeys(("makefile", "dockerfile", "gemfile", "rakefile", "justfile"), FORMATS["code"]),
+    **dict.fromkeys(("readme", "license", "licence", "changelog", "news", "todo"), FORMATS["markdown"]),
+}
+
+
+def by_name(file_name: str) -> Format | None:
+    name = file_name.lower().removesuffix(".gz")
+    return _BY_EXTENSION.get(PurePosixPath(name).suffix[1:]) or _BY_NAME.get(name)
+
+
+def by_media_type(media_type: str) -> Format | None:
+    """A type such as `application/ld+json` is known by its ending."""
+    return _BY_MEDIA_TYPE.get(media_type) or _BY_MEDIA_TYPE.get(f"application/{media_type.partition('+')[2]}")
