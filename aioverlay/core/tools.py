@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from aioverlay.core.page import Image
+from aioverlay.core.redaction import redact
 
 
 @dataclass(frozen=True)
@@ -64,4 +65,4 @@ async def call(tools: Sequence[Tool], name: str, args: dict[str, Any]) -> ToolRe
     except jsonschema.ValidationError as error:
         return ToolResult(f"Wrong arguments: {error.message}", ok=False)
     except Exception as error:
-        return ToolResult(str(error) or type(error).__name__, ok=False)
+        return ToolResult(redact(str(error)) or type(error).__name__, ok=False)

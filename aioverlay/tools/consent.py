@@ -4,16 +4,18 @@ A page or a tool's result can steer the model, so a call proves nothing. Only wh
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, dropwhile, pairwise
 from typing import TYPE_CHECKING, Any
 
 from aioverlay.core.errors import ToolError
-from aioverlay.core.redaction import redact as clean_url
+from aioverlay.core.redaction import clean_url, redact
 from aioverlay.core.tools import Answer, Ask, Question
 from aioverlay.core.transcript import Transcript
 from aioverlay.sources.urls import mentions
 from aioverlay.tools import wording
-from aioverlay.tools.matching import terms, words
+from aioverlay.tools.matching import label_words, terms, words
 
 if TYPE_CHECKING:
     from aioverlay.core.conversation import Conversation
@@ -57,6 +59,31 @@ class Consent:
     async def to_close(self, title: str) -> None:
         await self.require(f'Close the tab "{title}"?')
 
+    async def to_click(self, question: str, names: Sequence[str], others: Sequence[str], *, undoable: bool) -> None:
+        """`names` are the control's, and `others` those of the rest of the page's controls."""
+        if not any(self._names(name, others, undoable) and self._commands(name) for name in names):
+            await self.require(question)
+
+    async def to_type(self, label: str, text: str) -> None:
+        if not (self._quotes(text) and self._gives(label, text)):
+            await self.require(f'Type "{text}" in "{label}"?')
+
+    async def to_select(self, label: str, option: str, others: Sequence[str]) -> None:
+        if not (self._names(option, others, True) and self._gives(label, option)):
+            await self.require(f'Choose "{option}" for "{label}"?')
+
+    async def to_look(self) -> None:
+        said = words(self._latest)
+        if wording.DENYING & set(said) or not any(f" {phrase}" in f" {' '.join(said)}" for phrase in wording.LOOKING):
+            await self.require("Show the model a screenshot of this tab?")
+
+    async def to_add(self, question: str, called: Iterable[set[str]]) -> None:
+        """For a tab or an earlier page. `called` has each set of words by which the user may have asked for it."""
+        said = set(terms(self._latest))
+        asked = said & wording.ADDING and not said & wording.DENYING and any(name <= said for name in called if name)
+        if self._conversation.backend.remote and not asked:
+            await self.require(question)
+
     async def to_call(self, server: str, tool: str, args: dict[str, Any]) -> None:
         """For an MCP tool. What it says of itself, such as that it only reads, counts for nothing."""
         if self.allows(server, tool):
@@ -72,7 +99,7 @@ class Consent:
 
     async def require(self, question: str, *, offers_always: bool = False) -> Answer:
         """Put the question. Characters that cannot be seen are spelled out, so that it hides nothing."""
-        question = "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in question)
+        question = "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in redact(question))
         if len(question) > MAX_QUESTION_CHARS:
             raise ToolError("That needs your yes, and it is too long to show you in full.")
         if not self.ask:
@@ -80,6 +107,40 @@ class Consent:
         if (answer := await self.ask(Question(question, offers_always))) is Answer.NO:
             raise ToolError("You said no, so I did not do it.")
         return answer
+
+    def _names(self, label: str, others: Sequence[str], undoable: bool) -> bool:
+        """Whether this turn has the label, or words of it that fit no other. They must include a button's verb."""
+        said, own = label_words(self._latest) + words(self._latest), label_words(label)
+        said += map("".join, pairwise(words(self._latest)))  # "log in" for "Login"
+        shared = set(own) & set(said)
+        if not own or shared == set(own) or "".join(own) in said:
+            return bool(own)
+        fits_another = any(shared <= set(label_words(other)) for other in others)
+        return bool(shared) and not fits_another and (undoable or own[0] in shared)
+
+    def _commands(self, label: str) -> bool:
+        """Whether this turn is an order about the control, as "Press Save" and "Save it" are."""
+        rest, opening = self._besides(label), dropwhile(wording.LEAD_INS.__contains__, words(self._latest))
+        leads = next(opening, "") in words(label)[:1]
+        return bool(leads or rest & wording.ACTING) and not rest & wording.DOUBTING
+
+    def _gives(self, label: str, value: str) -> bool:
+        """Whether this turn gives the value for a control, as "Type Ann" and "My name is Ann" do."""
+        rest = self._besides(value)
+        return bool(rest & (wording.ACTING | set(terms(label)))) and not (rest - set(words(label))) & wording.DOUBTING
+
+    def _quotes(self, text: str) -> bool:
+        """Whether this turn has the text, give or take its case, spaces and marks, spoken or written."""
+        wanted, said = (
+            [word for word in words(each) if word not in wording.SPOKEN_MARKS] for each in (text, self._latest)
+        )
+        starts = {0, *accumulate(map(len, said))}
+        whole, part = "".join(said), "".join(wanted)
+        return bool(part) and any(whole.startswith(part, at) and at + len(part) in starts for at in starts)
+
+    def _besides(self, text: str) -> set[str]:
+        """This turn's words, with one of each of the text's taken out."""
+        return set(Counter(words(self._latest)) - Counter(words(text)))
 
     def _turns(self) -> Sequence[str]:
         """The user's own words. Anyone may have written a prompt that was piped in, so it counts as silence."""

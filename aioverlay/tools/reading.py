@@ -1,46 +1,43 @@
-"""The tools that read: the page, words on it, and the conversation."""
-
-import re
+"""The tools that read: the page, its links, and the conversation."""
 
 from aioverlay.core.errors import ToolError
-from aioverlay.core.page import Page
+from aioverlay.core.redaction import clean_url
 from aioverlay.core.text import fenced, one_line
 from aioverlay.core.transcript import Turn
 from aioverlay.tools.matching import terms
+from aioverlay.tools.results import PART_CHARS, contents, controls_in, counted, listed, part, short, within
 from aioverlay.tools.scope import Scope
 
-PART_CHARS = 20_000
-MAX_MATCHES = 8
-CONTEXT_CHARS = 300
-
-
-def part(page: Page, offset: int = 0) -> str:
-    """As much of the page as suits one result, saying where to go on."""
-    end = offset + PART_CHARS
-    more = f"\n(The page has {len(page.text)} characters. For more, use read_page with offset {end}.)"
-    return fenced(page.text[offset:end]) + (more if end < len(page.text) else "")
+SPOKEN_LINKS = 8
 
 
 class Reading:
+    """Gives the model what it was not given at the start. None of it changes anything."""
+
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
 
     async def read_page(self, offset: float = 0) -> str:
         page = self._scope.need_page()
-        if offset >= len(page.text):
+        if offset and offset >= len(page.text):
             raise ToolError("There is no more on this page.")
-        return f"Here is the page.\n{part(page, int(offset))}"
+        rest = part(page, int(offset)) if offset else await contents(page, await self._scope.tab_if_still_there())
+        return f"Here is the page.\n{rest}"
 
-    async def find_text(self, text: str) -> str:
-        page, tab, text = self._scope.need_page(), await self._scope.tab(), " ".join(text.split())
-        found = list(re.finditer(r"\s+".join(map(re.escape, text.split())), page.text, re.I)) if text else []
-        if not found:
-            raise ToolError(f"I could not find {one_line(text, 80)} on this page.")
-        highlighted = tab and await tab.run("find", text)
-        times = {1: "once", 2: "twice"}.get(len(found), f"{len(found)} times")
-        around = (page.text[max(0, m.start() - CONTEXT_CHARS) : m.end() + CONTEXT_CHARS] for m in found[:MAX_MATCHES])
-        passages = fenced("\n…\n".join(around))
-        return f"Found {one_line(text, 80)} {times}{', and highlighted it' if highlighted else ''}.\n{passages}"
+    async def list_links(self) -> str:
+        """Those of the main content come first."""
+        page = self._scope.need_page()
+        main = page.main_text[: 10 * PART_CHARS]
+        links = list({link.label: link for link in page.links if link.label.strip()}.values())
+        links.sort(key=lambda link: link.label not in main)
+        controls = await controls_in(await self._scope.tab_if_still_there())
+        if not links:
+            return f"This page has no links.{controls}"
+        names = listed([short(link.label) for link in links[:SPOKEN_LINKS]], "and")
+        said = (
+            f"This page has {counted(len(links), 'link')}{', starting with' if links[SPOKEN_LINKS:] else ':'} {names}."
+        )
+        return f"{said}\n{within(f'- {short(link.label)}: {clean_url(link.url)}' for link in links)}{controls}"
 
     async def recall(self, query: str = "") -> str:
         turns, wanted = self._scope.conversation.transcript.turns, set(terms(query))
@@ -61,5 +58,5 @@ class Reading:
 
 
 def _line(turn: Turn) -> str:
-    place = f" (on {turn.page.title}, {turn.page.url})" if turn.page else ""
+    place = f" (on {short(turn.page.title)}, {clean_url(turn.page.url)})" if turn.page else ""
     return f"{turn.role.title()}{place}: {one_line(turn.marked_text, PART_CHARS // 4)}"

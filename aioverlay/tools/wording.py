@@ -12,21 +12,31 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 # What people add to a label to say which kind of thing they mean.
 KINDS = _words("button link field box bar checkbox menu dropdown list option input section heading part")
-# What people call the sending of a form, whatever its button says.
-SENDING = _words("submit send enter return go search form it key")
+# What people call the sending of a form, whatever its button says, and what they may add to that.
+SENDING = _words("submit send enter return go search")
+SENT = _words("form it this that key button")
+# What they call a ticked box and an empty one.
+TICKED = _words("yes on true tick ticked check checked")
+UNTICKED = _words("no off false untick unticked uncheck unchecked")
 
 # Words without which the user has not asked for something, though they may have spoken of it.
 ACTING = _words(
-    "click press tap hit push tick untick check uncheck toggle turn switch select choose pick set change make "
+    "click press tap hit push tick untick check uncheck toggle turn switch select choose pick set change "
     "type enter write put fill search submit send open follow expand"
 )
-LOOKING = _words("look looking see screenshot screen picture image photo chart graph diagram")
-ADDING = _words("add bring compare compared comparison versus vs difference differ tab tabs page pages one")
+LOOKING = ("look at", "you see", "screenshot", "screen", "picture", "image", "photo", "chart", "graph", "diagram")
+ADDING = _words("add bring compare compared comparison versus vs difference differ tab page one")
 OTHER_TAB = _words("other both two next")
 LAST_PAGE = _words("last previous earlier before")
+# What may come before a request.
+LEAD_INS = _words("please now ok okay yes then and so just can could would will you go ahead lets")
 
-# Words that make a request a question about it, or its opposite.
-DOUBTING = _words("not dont never without avoid what whats why how if whether should which where when who does did")
+# Words that turn a request into its opposite, or into a question about it.
+DENYING = _words("not dont never without avoid")
+DOUBTING = DENYING | _words("what whats why how if whether should which where when who does did")
+
+# What a search engine says when it takes us for a program.
+CHALLENGING = _words("captcha robot robots bot bots human challenge")
 
 # Answers to a question of consent.
 YES = _words("y yes yeah yep sure ok okay ahead once")

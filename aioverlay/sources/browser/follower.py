@@ -17,6 +17,9 @@ POLL_SECONDS = 0.1  # the protocol has no event for a tab switch
 PATIENCE_SECONDS = 0.08  # a page that takes longer to read is first announced by its title
 PROBE_SECONDS = 0.25
 FIRST_PAGE_SECONDS = 5
+STALL_SECONDS = 4
+STALLED = "The tab is not answering. If it is showing a message, close that."
+MAX_KEPT_PAGES = 20
 REST = 10  # a page that keeps changing is read again after this many times as long as reading it took
 
 
@@ -36,6 +39,8 @@ class Browser:
         self.page: Page | None = None
         self.tab: Tab | None = None  # the one that `page` is from
         self.seen_urls: set[str] = set()
+        self.kept: dict[str, Page] = {}  # the last reading of the latest pages, by address
+        self.left: str | None = None  # the id of the tab that the user was on before this one
         self._url, self._on_page, self._notify = url, on_page, notify
         self._tabs: dict[str, Tab] = {}
         self._pacer = Pacer()
@@ -87,6 +92,9 @@ class Browser:
         if self._pacer.latest != self.page:
             self.page = self._pacer.give(time.monotonic())
             self.seen_urls.add(self.page.url if self.page else "")
+            if self.page and self.page.text:
+                self.kept.pop(self.page.url, None)
+                self.kept = dict([*self.kept.items(), (self.page.url, self.page)][-MAX_KEPT_PAGES:])
             self._on_page(self.page)
 
     def arrived(self, tab: Tab, page: Page) -> bool:
@@ -118,6 +126,7 @@ class Browser:
                     active = await self._active(await self.tabs())
                     if (active and active.id) != (self.tab and self.tab.id):
                         await _cancel(watching)
+                        self.left = self.tab.id if self.tab else self.left
                         self.tab = self.tab_for(active.id) if active else None
                         watching = [asyncio.create_task(self._watch(active))] if active else []
                     if not active:
@@ -133,7 +142,7 @@ class Browser:
     async def _active(self, tabs: list[OpenTab]) -> OpenTab | None:
         """Each window has an active tab. The user is on the one that last showed a new sign of their attention."""
         for target in self._tabs.keys() - {tab.id for tab in tabs}:
-            del self._tabs[target]
+            await self._tabs.pop(target).detach()
         told = [tab for tab in tabs if tab.active]
         current = next((tab for tab in told or tabs if self.tab and tab.id == self.tab.id), None)
         if current and not told:  # asking every tab wakes them, so it is done sparingly
@@ -159,19 +168,18 @@ class Browser:
     async def _probe(self, tab: OpenTab) -> set[tuple[str, str]]:
         try:
             async with asyncio.timeout(PROBE_SECONDS):
-                state = await self.tab_for(tab.id).run("state")
+                state = await self.tab_for(tab.id).state()
         except (BrowserError, TimeoutError):
             return {sign for sign in self._signs if sign[0] == tab.id}
         return {(tab.id, sign) for sign in ("focused", "visible") if state[sign]}
 
     async def _watch(self, listed: OpenTab) -> None:
         tab = self.tab_for(listed.id)
-        with suppress(BrowserError):
-            await self._read(tab, Page(listed.url, listed.title, loaded=False))
+        await self._first_reading(tab, listed)
         version, rested_at, selection = None, 0.0, ""
         while True:
             with suppress(BrowserError):
-                state, latest = await tab.run("state"), self._pacer.latest or Page()
+                state, latest = await tab.state(), self._pacer.latest or Page()
                 heading = Page(state["url"], state["title"], loaded=False)
                 moved = heading.url != latest.url
                 changed = state["version"] != version and time.monotonic() >= rested_at
@@ -185,6 +193,20 @@ class Browser:
                     self._ready.set()
             self._see(self._pacer.latest)
             await asyncio.sleep(POLL_SECONDS)
+
+    async def _first_reading(self, tab: Tab, listed: OpenTab) -> None:
+        """The browser tells of no dialog that opened before we attached, so silence is the only sign of one."""
+
+        def warn() -> None:
+            if not tab.answered:
+                self._notify(STALLED)
+
+        warning = asyncio.get_running_loop().call_later(STALL_SECONDS, warn)
+        try:
+            with suppress(BrowserError):
+                await self._read(tab, Page(listed.url, listed.title, loaded=False))
+        finally:
+            warning.cancel()
 
     async def _read(self, tab: Tab, meanwhile: Page | None) -> None:
         def announce() -> None:
