@@ -67,6 +67,16 @@ def proxy_for(url: str) -> str | None:
     )
 
 
+def failure(url: str, error: Exception) -> str:
+    """Why a connection to this address failed, and what to check. It ends a sentence that the caller begins."""
+    cause = str(error).rstrip(".") or "the connection broke"
+    if "certificate" in cause.lower():
+        return f"{cause}. To trust a private authority, add it to the system's certificates or set SSL_CERT_FILE."
+    if proxy := proxy_for(url):
+        return f"{cause}. Check the address, and the proxy at {urlsplit(proxy).netloc.rpartition('@')[2]}."
+    return f"{cause}. Check the address and the network."
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

@@ -1,14 +1,18 @@
 """Downloads a page, within limits on size, time and redirects."""
 
 import asyncio
-from contextlib import aclosing, suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from urllib.parse import urldefrag
 
 import httpx2
+from socksio import SOCKSError
 
 from aioverlay.core.errors import AioverlayError, InputError
+from aioverlay.network import certificates, failure, http_options
 from aioverlay.sources import network
-from aioverlay.sources.urls import is_web
+from aioverlay.sources.refresh import refresh_target
+from aioverlay.sources.urls import absolute, is_web
 
 MAX_REDIRECTS = 20
 MAX_SILENCE_SECONDS = 15
@@ -30,56 +34,84 @@ class Fetched:
 async def fetch(url: str, limit: int, *, private_ok: bool) -> Fetched:
     """`private_ok` lets the first address be private. A public server may never redirect to a private one."""
     try:
-        client = await asyncio.to_thread(_client)
+        await asyncio.to_thread(certificates)  # Reading them takes long enough to be heard as a gap in speech.
+        client = httpx2.AsyncClient(transport=_Guard(private_ok), headers=HEADERS, timeout=MAX_SILENCE_SECONDS)
         async with asyncio.timeout(MAX_SECONDS), client:
-            return await _follow(client, url, limit, private_ok)
+            return await _follow(client, url, limit)
     except (TimeoutError, httpx2.TimeoutException):
         raise AioverlayError(f"{_shown(url)} took too long to answer. Try again, or use --browser.") from None
     except (httpx2.InvalidURL, UnicodeError):
         raise InputError(f"{url} is not a valid address.") from None
-    except httpx2.HTTPError as error:
-        cause = str(error).rstrip(".") or "the connection broke"
-        raise AioverlayError(f"Cannot fetch {_shown(url)}: {cause}. Check the address and the network.") from None
+    except (httpx2.HTTPError, SOCKSError) as error:
+        raise AioverlayError(f"Cannot fetch {_shown(url)}: {failure(url, error)}") from None
 
 
-def _client() -> httpx2.AsyncClient:
-    # No connection is reused, since two names at one address must each have their certificate checked.
-    limits = httpx2.Limits(max_keepalive_connections=0)
-    return httpx2.AsyncClient(headers=HEADERS, timeout=MAX_SILENCE_SECONDS, limits=limits)
-
-
-async def _follow(client: httpx2.AsyncClient, url: str, limit: int, private_ok: bool) -> Fetched:
+async def _follow(client: httpx2.AsyncClient, url: str, limit: int) -> Fetched:
     for _ in range(MAX_REDIRECTS + 1):
         if not is_web(url):
             raise InputError(f"Cannot open {url}: it is not an http or https address.")
-        request = client.build_request("GET", url)
-        address = request.url
-        sending = client.send(request, stream=True) if private_ok else _send_to_public(client, request)
-        async with aclosing(await sending) as response:
-            peer = response.extensions["network_stream"].get_extra_info("server_addr")
-            private_ok = private_ok and bool(peer) and not network.is_public(peer[0]) and not _proxied(address, peer[1])
-            if not response.has_redirect_location:
-                network.note_origin(address.host, private=private_ok)
-                return await _read(response, _shown(url), limit)
-            url = str(address.join(response.headers["location"]))
+        async with client.stream("GET", url) as response:
+            if response.has_redirect_location:
+                url = str(response.url.join(response.headers["location"]))
+                continue
+            fetched = await _read(response, _shown(url), limit)
+        target = refresh_target(fetched.data, fetched.media_type, fetched.charset, response.headers.get("refresh"))
+        if not is_web(onward := absolute(target, url)) or urldefrag(onward).url == urldefrag(url).url:
+            return fetched
+        url = onward
     raise AioverlayError(f"{_shown(url)} redirects more than {MAX_REDIRECTS} times. Try --browser.")
 
 
-def _proxied(url: httpx2.URL, peer_port: int) -> bool:
-    return peer_port != (url.port or {"http": 80, "https": 443}[url.scheme])
+class _Guard(httpx2.AsyncBaseTransport):
+    """Sends the requests of one fetch, and refuses a private address once a public server has had a say.
+
+    It works below the client, which therefore sees names and not addresses, and keeps each cookie with its site.
+    """
+
+    def __init__(self, private_ok: bool) -> None:
+        self._private_ok = private_ok
+        self._given_site: bytes | None = None  # The host and port that a proxy was asked for while `_private_ok`.
+        self._transports = AsyncExitStack()
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        options = http_options(str(request.url))
+        # Each request has its own connection, since two names at one address must each have their certificate checked.
+        transport = await self._transports.enter_async_context(httpx2.AsyncHTTPTransport(**options))
+        if options["proxy"]:
+            response = await self._through_proxy(transport, request)
+        elif self._private_ok:
+            response = await transport.handle_async_request(request)
+            peer = response.extensions["network_stream"].get_extra_info("server_addr")
+            self._private_ok = bool(peer) and not network.is_public(peer[0])
+        else:
+            response = await _to_checked_address(transport, request)
+        network.note_origin(request.url.host, private=self._private_ok)
+        return response
+
+    async def _through_proxy(self, transport: httpx2.AsyncBaseTransport, request: httpx2.Request) -> httpx2.Response:
+        """The proxy hides where a site is, so the site counts as public. It may still redirect within itself."""
+        if self._private_ok:
+            self._private_ok, self._given_site = False, request.url.netloc
+        if request.url.netloc != self._given_site:
+            await network.check_for_proxy(request.url.raw_host.decode())
+        return await transport.handle_async_request(request)
+
+    async def aclose(self) -> None:
+        await self._transports.aclose()
 
 
-async def _send_to_public(client: httpx2.AsyncClient, request: httpx2.Request) -> httpx2.Response:
+async def _to_checked_address(transport: httpx2.AsyncBaseTransport, request: httpx2.Request) -> httpx2.Response:
     """Connects to the very address that was checked, so that a second look-up cannot give another."""
     host = request.url.raw_host.decode()
-    request.extensions["sni_hostname"] = host
-    *others, last = await network.public_addresses(host)
-    for address in others:
-        request.url = request.url.copy_with(host=address)
+    extensions = {**request.extensions, "sni_hostname": host}
+    *others, last = (
+        httpx2.Request("GET", request.url.copy_with(host=address), headers=request.headers, extensions=extensions)
+        for address in await network.public_addresses(host)
+    )
+    for pinned in others:
         with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
-            return await client.send(request, stream=True)
-    request.url = request.url.copy_with(host=last)
-    return await client.send(request, stream=True)
+            return await transport.handle_async_request(pinned)
+    return await transport.handle_async_request(last)
 
 
 async def _read(response: httpx2.Response, url: str, limit: int) -> Fetched:

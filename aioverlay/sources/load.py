@@ -15,7 +15,7 @@ from aioverlay.core.text import read_bytes, user_path
 from aioverlay.sources.formats import MAX_BYTES, MB
 from aioverlay.sources.formats.detect import detect
 from aioverlay.sources.formats.file import File
-from aioverlay.sources.urls import BARE_ADDRESS, with_scheme
+from aioverlay.sources.urls import cannot_be_a_file, could_be_a_site, with_scheme
 
 MAX_PAGE_BYTES = MAX_BYTES
 
@@ -24,7 +24,7 @@ def is_url(source: str) -> bool:
     """Whether the source is on the web: it has that scheme, or is a bare `example.com/path` that is no file."""
     if re.match(r"https?://", source, re.I):
         return True
-    return bool(BARE_ADDRESS.fullmatch(source)) and not os.path.exists(source.split("/")[0])  # noqa: PTH110
+    return cannot_be_a_file(source) and not os.path.exists(source.split("/")[0])  # noqa: PTH110
 
 
 async def load_pages(source: str, notify: Callable[[str], None] = lambda _: None) -> list[Page]:
@@ -80,6 +80,8 @@ async def fetch_page(url: str, *, private_ok: bool) -> Page:
 
 def read_page(path: Path) -> Page:
     path = user_path(path)
+    if could_be_a_site(name := path.as_posix()) and not os.path.lexists(path.parts[0]):
+        raise InputError(f"There is no file {name}. If it is a web address, write https://{name}")
     return page_from_bytes(read_bytes(path, MAX_PAGE_BYTES), str(path), path.absolute().as_uri())
 
 

@@ -2,11 +2,14 @@
 
 import asyncio
 import ipaddress
+import re
 import socket
 
 from aioverlay.core.errors import InputError
 
 _CARRIES_IPV4 = [ipaddress.ip_network(prefix) for prefix in ("::/96", "::ffff:0:0/96", "64:ff9b::/96")]
+_PRIVATE_ENDINGS = "localhost|localdomain|local|internal|intranet|private|corp|home|lan|arpa"
+_INTERNET_NAME = re.compile(rf"(?:[\w-]+\.)+(?!(?:{_PRIVATE_ENDINGS})$)[a-z][a-z\d-]+")
 _private_origins: set[str] = set()
 
 
@@ -46,5 +49,19 @@ async def public_addresses(host: str) -> list[str]:
     except (OSError, UnicodeError):
         raise InputError(f"Cannot find {host}. Check the address and the network.") from None
     if not all(map(is_public, addresses)):
-        raise InputError(f"{host} is a private address, and a page may not lead there. Give it yourself to open it.")
+        raise _private(host)
     return addresses
+
+
+async def check_for_proxy(host: str) -> None:
+    """Refuses a private host that a proxy would look up. Behind one, this machine may be unable to resolve any name."""
+    try:
+        public = all(map(is_public, await resolve(host)))
+    except (OSError, UnicodeError):
+        public = bool(_INTERNET_NAME.fullmatch(host.lower().rstrip(".")))
+    if not public:
+        raise _private(host)
+
+
+def _private(host: str) -> InputError:
+    return InputError(f"{host} is a private address, and a page may not lead there. Give it yourself to open it.")

@@ -33,6 +33,7 @@ def no_proxy_and_no_known_hosts(monkeypatch):
 def internet(monkeypatch):
     """Names that resolve as the test says. 127.0.0.1 plays a public address, and ::1 a private one."""
     names = {"public.test": ["127.0.0.1"], "intranet.test": ["::1"], "localhost": ["::1"]}
+    names |= {address: [address] for address in ("127.0.0.1", "::1")}
 
     async def resolve(host):
         if host not in names:

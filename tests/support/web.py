@@ -26,10 +26,12 @@ def html(title, body):
 class WebServer:
     """`pages` maps a path to HTML or an Answer. `requests` has the path and headers of each request."""
 
-    def __init__(self, pages=None, host="127.0.0.1"):
+    def __init__(self, pages=None, host="127.0.0.1", tls=None):
         self.pages, self.requests = dict(pages or {}), []
         self._server = ThreadingHTTPServer((host, 0), _Handler)
         self._server.site = self
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
         self.url = f"http://{host}:{self.port}"
 
