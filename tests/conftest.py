@@ -31,7 +31,7 @@ def pytest_collection_finish(session):
     from aioverlay.models import catalog, loading
 
     kinds = {item.path.relative_to(session.config.rootpath / "tests").parts[0] for item in session.items}
-    if kinds - {"core", "gemini", "store", "tools", "ui"} and not session.config.option.collectonly:
+    if kinds - {"core", "gemini", "language", "store", "tools", "ui"} and not session.config.option.collectonly:
         models = [
             catalog.SMALL,
             catalog.WHISPER,

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aioverlay.answering.tidy import is_looping, tidied
-from aioverlay.backends.cascade.phrases import CODE_NOTE, MAX_WORDS, Phrases
-from aioverlay.language.for_the_ear import for_the_ear
+from aioverlay.backends.cascade.phrases import MAX_WORDS, Phrases
 from aioverlay.language.sentences import sentences
+
+CODE_NOTE = "The code is on the screen."
 
 
 def cut(pieces, hurry=False):
@@ -21,26 +22,6 @@ def cut(pieces, hurry=False):
 def spoken(text, hurry=False):
     """As it would be spoken if it arrived a character at a time."""
     return [phrase.speech for phrase in cut(text, hurry) if phrase.speech]
-
-
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("It is **very** _old_.", "It is very old ."),
-        ("## Opening hours", "Opening hours"),
-        ("- Run `pip list` first", "Run pip list first"),
-        ("See [the guide](https://example.com/a/b?c=d).", "See the guide."),
-        ("Go to https://www.example.com/a/b?c=d#e.", "Go to example.com."),
-        ("It is 98.6°F.", "It is 98.6 degrees Fahrenheit."),
-        ("It costs $5.50, or £1, or €2.5 million.", "It costs 5 dollars 50, or 1 pound, or 2.5 million euros."),
-        ("Dr. Lee opens at 9 a.m. in the U.S.", "Doctor Lee opens at 9 ay em in the U-S"),
-        ("| Day | Hours |", "Day , Hours"),
-        ("|---|---|", ""),
-        ("Well done 🎉", "Well done"),
-    ],
-)
-def test_marks_are_not_read_aloud(text, said):
-    assert for_the_ear(text) == said
 
 
 @pytest.mark.parametrize(

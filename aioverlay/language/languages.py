@@ -1,0 +1,83 @@
+"""The languages that are heard and spoken. Each is one file in `data/`, and en.toml explains the fields."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from aioverlay.core.text import words
+
+_DATA = Path(__file__).parent / "data"
+CODES = tuple(sorted(path.stem for path in _DATA.glob("*.toml")))
+ENGLISH = "en"
+SAMPLE_CHARS = 4000
+
+
+@dataclass(frozen=True)
+class Words:
+    """Closed classes of words, in lower case."""
+
+    question: frozenset[str]
+    auxiliaries: frozenset[str]
+    prepositions: frozenset[str]
+    conjunctions: frozenset[str]
+    determiners: frozenset[str]
+    pronouns: frozenset[str]
+    unfinished: frozenset[str]
+    fillers: frozenset[str]
+    requests: frozenset[str]
+    stoppers: frozenset[str]
+    openers: frozenset[str]
+    titles: frozenset[str]
+    before_number: frozenset[str]
+    before_year: frozenset[str]
+    before_code: frozenset[str]
+    numbered: frozenset[str]
+    kings: frozenset[str]
+    queens: frozenset[str]
+
+    @cached_property
+    def grammar(self) -> frozenset[str]:
+        """The words that give a sentence its shape, and say nothing of its subject."""
+        joining = self.prepositions | self.conjunctions
+        return joining | self.question | self.auxiliaries | self.determiners | self.pronouns
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    code: str
+    name: str
+    locale: str
+    voice: str
+    strands_prepositions: bool
+    ordinal_rulers: int
+    words: Words
+    rules: Mapping[str, str]
+    forms: Mapping[str, str]
+    ordinal_endings: Mapping[str, str]
+    ordinal_after: Mapping[str, str]
+    fractions: Mapping[str, Sequence[str]]
+    money: Mapping[str, Sequence[str]]
+    scales: Mapping[str, str]
+    units: Mapping[str, str]
+    short: Mapping[str, str]
+    symbols: Mapping[str, str]
+    messages: Mapping[str, str]
+
+
+@cache
+def get(code: str) -> Language:
+    data = tomllib.loads((_DATA / f"{code}.toml").read_text("utf-8"))
+    classes = {name: frozenset(members.split()) for name, members in data.pop("words").items()}
+    return Language(code=code, words=Words(**classes), **data)
+
+
+def identify(text: str, among: Sequence[str], margin: int = 1) -> str:
+    """The language whose grammar words the text uses most. The first wins unless another leads by `margin` words."""
+    if len(among) == 1:
+        return among[0]
+    sample = words(text[:SAMPLE_CHARS])
+    counts = {code: sum(word in get(code).words.grammar for word in sample) for code in among}
+    best = max(among, key=counts.__getitem__)
+    return best if counts[best] >= counts[among[0]] + margin else among[0]
