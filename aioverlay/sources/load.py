@@ -98,8 +98,15 @@ def page_from_bytes(data: bytes, name: str, url: str = "", media_type: str = "",
 
 
 def _read(file: File) -> Page:
+    if file.data.startswith(b"\x1f\x8b"):
+        file = file.gunzipped(MAX_BYTES)
     format = detect(file)
     if len(file.data) > format.max_bytes:
         raise InputError(f"{file.name} is larger than the limit of {format.max_bytes // MB} MB for {format.label}.")
-    page: Page = import_module(f"aioverlay.sources.formats.{format.module}").read(file)
-    return page
+    read: Callable[[File], Page] = import_module(f"aioverlay.sources.formats.{format.module}").read
+    try:
+        return read(file)
+    except Exception as error:  # The libraries for binary formats raise errors of every kind for a damaged file.
+        if isinstance(error, InputError | MemoryError | ImportError) or not format.is_binary:
+            raise
+        raise file.damaged(format.label) from error

@@ -102,7 +102,7 @@ LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22
         (pdf([[]]), "no text"),
         (pdf([["Words"]], LOCK), "password"),
         (b"%PDF-1.4 and no more", "damaged"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file"),
+        (b"\x7fELF\2\1\1\0", "binary file"),
         (b" \n", "no text"),
         (b"<html><div id=root></div><script src=app.js></script>", "--browser"),
         (b"<html><p>Loading...</p><script>boot()</script>", "--browser"),

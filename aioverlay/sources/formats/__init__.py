@@ -14,7 +14,12 @@ class Format:
     extensions: str
     media_types: str = ""
     signature: bytes = b""  # a pattern for the first bytes of a binary format
+    part: str = ""  # a pattern for the name of a part that marks a ZIP archive as this format
     max_bytes: int = MAX_BYTES
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(self.signature or self.part)
 
 
 _CODE = """
@@ -23,6 +28,9 @@ _CODE = """
     nix patch php pl pm properties proto ps1 py pyi r rb rs sass scala scm scss sh sql svelte swift tcl tf tmpl toml ts
     tsx twig vb vue yaml yml zig zsh
 """
+_IMAGE = (
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|II\*\0|MM\0\*|\0...ftyp(?:avi[fs]|hei[cx]|m[is]f1)"
+)
 
 FORMATS = {
     format.module: format
@@ -30,9 +38,19 @@ FORMATS = {
         Format("markdown", "text", "md markdown mdx txt text rst adoc org tex log", "text/markdown"),
         Format("html", "HTML", "html htm xhtml", "text/html application/xhtml+xml"),
         Format("code", "source code", _CODE, "text/css text/javascript application/javascript"),
-        Format("json", "JSON", "json geojson", "application/json"),
-        Format("xml", "XML", "xml rss atom", "application/xml text/xml"),
-        Format("pdf", "PDF", "pdf", "application/pdf", rb"\s*%PDF-"),
+        Format("json", "JSON", "json geojson", "application/json", max_bytes=32 * MB),
+        Format("xml", "XML", "xml rss atom", "application/xml text/xml", max_bytes=32 * MB),
+        Format("pdf", "PDF", "pdf", "application/pdf", signature=rb"\s*%PDF-"),
+        Format("csv", "CSV", "csv tsv tab", "text/csv application/csv text/tab-separated-values", max_bytes=16 * MB),
+        Format("docx", "Word", "docx docm dotx", part=r"word/document\d*\.xml"),
+        Format("xlsx", "Excel", "xlsx xlsm xltx", part=r"xl/workbook\.xml"),
+        Format("pptx", "PowerPoint", "pptx pptm", part=r"ppt/presentation\.xml"),
+        Format("ods", "OpenDocument", "ods", part=r"content\.xml"),
+        Format("epub", "EPUB", "epub", part=r"META-INF/container\.xml"),
+        Format("mail", "email", "eml mht mhtml", "message/rfc822 multipart/related application/x-mimearchive"),
+        Format("notebook", "notebook", "ipynb", "application/x-ipynb+json"),
+        Format("subtitles", "subtitles", "srt vtt ass ssa", "text/vtt application/x-subrip", max_bytes=4 * MB),
+        Format("image", "image", "png jpg jpeg webp gif bmp tif tiff avif heic heif", signature=_IMAGE),
     )
 }
 _BY_EXTENSION = {extension: format for format in FORMATS.values() for extension in format.extensions.split()}

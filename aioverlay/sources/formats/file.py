@@ -1,12 +1,15 @@
 """A document's bytes, with what is known of them."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from io import BytesIO
 from pathlib import PurePosixPath
+from typing import BinaryIO, cast
 
 import webencodings
 
 from aioverlay.core.errors import InputError
+from aioverlay.core.text import read_stream
 
 SAMPLE_BYTES = 2**16  # that an encoding is guessed from
 
@@ -27,6 +30,20 @@ class File:
     def text(self, declared: str | None = None) -> str:
         """With plain newlines. `declared` is the encoding that the document itself names."""
         return re.sub(r"\r\n?", "\n", decode(self.data, self.charset, declared))
+
+    def gunzipped(self, limit: int) -> "File":
+        import gzip
+        import zlib
+
+        try:
+            with gzip.open(BytesIO(self.data)) as stream:
+                data = read_stream(cast(BinaryIO, stream), f"{self.name}, unpacked,", limit)
+        except (OSError, EOFError, zlib.error):
+            raise self.damaged("gzip") from None
+        return replace(self, data=data, file_name=re.sub(r"(?i)\.gz$", "", self.file_name))
+
+    def damaged(self, kind: str) -> InputError:
+        return InputError(f"{self.name} is a damaged {kind} file, or none at all.")
 
     def past_limit(self, limit: int, things: str) -> InputError:
         return InputError(f"{self.name} has more than the limit of {limit:,} {things}.")

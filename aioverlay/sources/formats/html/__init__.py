@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser
@@ -11,6 +12,7 @@ from aioverlay.core.page import Page
 from aioverlay.sources.formats.file import File
 from aioverlay.sources.formats.html.blocks import markdown
 from aioverlay.sources.formats.html.content import split
+from aioverlay.sources.formats.html.css import on_screen
 from aioverlay.sources.formats.html.metadata import Metadata
 from aioverlay.sources.formats.html.styles import Styles
 from aioverlay.sources.formats.html.writer import Writer
@@ -19,10 +21,13 @@ from aioverlay.sources.urls import absolute
 MAX_TAGS = 2_000_000
 MAX_DEPTH = 20_000  # parsing takes time in the square of the depth
 MAX_UNCLOSED = 8  # formatting tags of one name
+MAX_LINKS = 500  # <link> elements that may be style sheets
 MAX_SHELL_CHARS = 200
 CLUTTER_HEADING = "# Navigation"
 
 _META_CHARSET = re.compile(rb"<meta[^<>]+charset\s*=\s*[\"']?(?!utf-16)([\w-]+)", re.I)
+_LINK = re.compile(r"<link\s[^<>]*>", re.I)
+_SELF_CLOSING = re.compile(r"<(?!br\b)([\w:]++)([^<>]*)/>")
 _NESTING = re.compile(r"<(/?)(?:div|span|section|article|blockquote|table|[uod]l|b|i|em|font)[\s>]", re.I)
 _FORMATTING = re.compile(r"<(/?)(b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s>/])", re.I)
 _PLACEHOLDER = re.compile(r"\bloading\b|javascript|please wait|just a moment", re.I)
@@ -31,7 +36,8 @@ _PLACEHOLDER = re.compile(r"\bloading\b|javascript|please wait|just a moment", r
 def read(file: File) -> Page:
     """A page as it was served or saved."""
     name, meta = file.name, _META_CHARSET.search(file.data, 0, 8192)
-    tree = _parse(file.text(meta[1].decode() if meta else None), name)
+    markup = file.text(meta[1].decode() if meta else None)
+    tree = _parse(markup, name, markup.startswith("<?xml") or file.extension == "xhtml" or "xml" in file.media_type)
     page = _convert(tree, name, file.url)
     if len(page.text) < MAX_SHELL_CHARS and tree.css_first("script"):
         mount = tree.css_first("#root, #app, #__next, #__nuxt, app-root")
@@ -40,14 +46,30 @@ def read(file: File) -> Page:
     return page
 
 
-def html_page(markup: str, url: str, *, whole: bool = False) -> Page:
+def html_page(markup: str, url: str, *, name: str = "The page", whole: bool = False, is_xml: bool = False) -> Page:
     """Whatever the markup holds, even nothing. With `whole`, as for a book or a letter, nothing counts as clutter."""
-    return _convert(_parse(markup, "The page"), "The page", url, whole)
+    return _convert(_parse(markup, name, is_xml), name, url, whole)
 
 
-def _parse(markup: str, name: str) -> LexborHTMLParser:
+def with_style_sheets(markup: str, sheet: Callable[[str], str]) -> str:
+    """Puts each linked style sheet in its link's place. `sheet` gives its text by its address, or nothing."""
+    used: set[str] = set()
+
+    def inline(link: re.Match[str]) -> str:
+        node = LexborHTMLParser(link[0]).css_first("link[rel~=stylesheet i][href]:not([rel~=alternate i])")
+        if not node or (href := node.attributes["href"] or "") in used or not (text := sheet(href)):
+            return link[0]
+        used.add(href)
+        return f"<style>{text.replace('</', '')}</style>" if on_screen(node.attributes.get("media") or "") else ""
+
+    return _LINK.sub(inline, markup, MAX_LINKS)
+
+
+def _parse(markup: str, name: str, is_xml: bool) -> LexborHTMLParser:
     if markup.count("<") > MAX_TAGS:
         raise InputError(f"{name} has more than the limit of {MAX_TAGS:,} tags.")
+    if is_xml:  # An HTML parser takes <title/> or <a/> as opening an element that never closes.
+        markup = _SELF_CLOSING.sub(r"<\1\2></\1>", markup)
     if max(accumulate(-1 if end else 1 for end in _NESTING.findall(markup)), default=0) > MAX_DEPTH:
         raise InputError(f"{name} nests its elements deeper than the limit of {MAX_DEPTH:,}.")
     return LexborHTMLParser(_without_unclosed_formatting(markup))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from aioverlay.sources.formats.markdown import pipe_table
+
 MAX_COLUMNS = 100  # that a span may fill
 MAX_REPEATED = 100  # characters of a spanning cell that are worth repeating
 MAX_CELL = 600  # a longer cell of several paragraphs is a column of a layout
@@ -44,11 +46,7 @@ def _data(rows: list[list[Cell]]) -> list[str]:
         return ["\n".join("- " + (": " if len(row) == 2 else ", ").join(row) for row in pairs)]
     top, body = grid[: heads or 1], grid[heads or 1 :]
     header = [" ".join(dict.fromkeys(row[n] for row in top if n < len(row))) for n in range(max(map(len, grid)))]
-    return ["\n".join(map(_line, (header, ["---"] * len(header), *body)))]
-
-
-def _line(row: list[str]) -> str:
-    return "|" + "".join(f" {text} |" if text else " |" for text in row)
+    return [pipe_table([header, *body])]
 
 
 def _without_idle_columns(grid: list[list[str]]) -> list[list[str]]:

@@ -13,6 +13,7 @@ from aioverlay.sources.formats.html.blocks import Block, Region
 from aioverlay.sources.formats.html.inline import BREAK, Line, one_line, visible
 from aioverlay.sources.formats.html.styles import Attributes, Look, Style, Styles, is_hidden
 from aioverlay.sources.formats.html.tables import MAX_CELL_BLOCKS, Cell, table_blocks
+from aioverlay.sources.formats.markdown import code_block
 from aioverlay.sources.urls import absolute
 
 MAX_CONTENTS = 500  # terms of a definition list that may be a table of contents
@@ -324,8 +325,7 @@ class Writer:
         yield from self._inline_code(element)
         code, self._line, self._literal = self._line.cut(0).strip("\n").rstrip(), Line(), False
         if code:
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
-            self.blocks.append(Block(f"{fence}\n{code}\n{fence}", is_data=True))
+            self.blocks.append(Block(code_block(code), is_data=True))
 
     def _list(self, element: _Element) -> Visit:
         kind = _LIST_KINDS.get(element.style.get("list-style", ""), element.get("type"))

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
 
+from aioverlay.sources.formats.markdown import pipe_table
 from aioverlay.sources.formats.pdf.runs import BROKEN, Run
 
 MAX_CELL_LINES = 8
@@ -124,9 +125,8 @@ def _table(band: list[Row], columns: Columns) -> str:
     grid = [[_cell(runs) for runs in _by_column(row, columns)] for row in rows]
     if len(columns) == 2:  # most often names and their values, with no header
         return "\n".join("- " + ": ".join(filter(None, (name.rstrip(":"), value))) for name, value in grid)
-    grid.insert(1, ["---"] * len(columns))
-    return "\n".join("|" + "".join(f" {text} |" if text else " |" for text in row) for row in grid)
+    return pipe_table(grid)
 
 
 def _cell(runs: list[Run]) -> str:
-    return _LEADER.sub("", " ".join(run.text for run in runs)).replace(f"{BROKEN} ", "").replace("|", "¦").strip()
+    return _LEADER.sub("", " ".join(run.text for run in runs)).replace(f"{BROKEN} ", "").strip()

@@ -1,7 +1,5 @@
 """Pages that are pictures of text."""
 
-import struct
-import zlib
 from contextlib import closing
 
 import pypdfium2
@@ -35,10 +33,8 @@ def _outermost(thing: pypdfium2.PdfObject) -> pypdfium2.PdfObject:
 
 
 def picture(page: pypdfium2.PdfPage) -> Image:
-    """The page as a grey PNG, which is a third of the size of one in colour."""
+    """The page in grey, which is enough to read it."""
+    from aioverlay.sources.formats.image import encoded
+
     with closing(page), closing(page.render(LONG_SIDE / max(page.get_size()), grayscale=True)) as bitmap:
-        pixels, width, height, stride = bytes(bitmap.buffer), bitmap.width, bitmap.height, bitmap.stride
-    rows = b"".join(b"\0" + pixels[row * stride : row * stride + width] for row in range(height))
-    chunks = (b"IHDR" + struct.pack(">IIB4x", width, height, 8), b"IDAT" + zlib.compress(rows), b"IEND")
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-    return Image("image/png", b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+        return encoded(bitmap.to_pil(), "JPEG")

@@ -1,0 +1,78 @@
+"""The cells of a sheet or a CSV file, as titles, notes and tables."""
+
+import re
+from collections.abc import Iterator
+
+from aioverlay.sources.formats.file import File
+from aioverlay.sources.formats.markdown import pipe_table
+
+MAX_CELLS = 1_000_000  # in all the sheets of a file, with the empty cells that lie among the others
+MAX_CHARS = 64_000_000  # One long text may be shown in any number of cells.
+MAX_TITLE_ROWS = 10
+
+_NUMBER = re.compile(r"[^\w\s]{0,3} ?\d[\d.,:/' -]*\W{0,2}")
+
+Row = dict[int, str]  # the cells that are not empty, by column
+
+
+class Grid:
+    """Collects a file's rows, within the limits."""
+
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self._cells = self._characters = 0
+        self._rows: list[Row] = []
+
+    def add(self, cells: Row, times: int = 1) -> None:
+        row = {column: text for column, cell in cells.items() if (text := " ".join(cell.split()))}
+        if not row:
+            self._rows += [row] if self._rows and self._rows[-1] else []
+            return
+        self._count(len(row) * times)
+        self._characters += sum(map(len, row.values())) * times
+        if self._characters > MAX_CHARS:
+            raise self._file.past_limit(MAX_CHARS, "characters")
+        self._rows += [row] * times
+
+    def take(self, heading: str = "") -> str:
+        """The rows since the last call, as Markdown."""
+        rows, self._rows = self._rows, []
+        blocks = [block for section in _sections(rows) for block in self._blocks(section)]
+        return "\n\n".join([f"# {heading}", *blocks] if heading and blocks else blocks)
+
+    def _count(self, cells: int) -> None:
+        self._cells += cells
+        if self._cells > MAX_CELLS:
+            raise self._file.past_limit(MAX_CELLS, "cells")
+
+    def _blocks(self, rows: list[Row]) -> Iterator[str]:
+        start = _header_at(rows)
+        yield from (" ".join(row.values()) for row in rows[:start])
+        rows = rows[start:]
+        columns = sorted({column for row in rows for column in row})
+        self._count(len(rows) * len(columns) - sum(map(len, rows)))
+        if len(rows) == 1:
+            yield ", ".join(rows[0].values())
+        else:
+            yield pipe_table([[row.get(column, "") for column in columns] for row in rows])
+
+
+def _header_at(rows: list[Row]) -> int:
+    """The header is the first row that fills most of the table's width. Titles and notes may come before it."""
+    usual = sorted(map(len, rows))[len(rows) * 3 // 4]
+    return next((n for n, row in enumerate(rows[: MAX_TITLE_ROWS + 1]) if len(row) * 2 >= usual + (usual < 4)), 0)
+
+
+def _sections(rows: list[Row]) -> Iterator[list[Row]]:
+    """After an empty row, another table begins if there are words where the last one had numbers."""
+    section: list[Row] = []
+    for n, row in enumerate(rows):
+        if section and row and not rows[n - 1]:
+            header = next((other for other in rows[n : n + 4] if len(other) > 1), {})
+            has_numbers = any(_NUMBER.fullmatch(section[-1].get(column, "")) for column in header)
+            if len(section) > 1 and has_numbers and not any(map(_NUMBER.fullmatch, header.values())):
+                yield section
+                section = []
+        section += [row] if row else []
+    if section:
+        yield section
