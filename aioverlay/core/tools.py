@@ -16,6 +16,7 @@ class ToolResult:
     text: str
     ok: bool = True
     images: tuple[Image, ...] = ()
+    asks: bool = False  # Its first line is a question of consent, which is the whole of this turn's reply.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Tool:
     """`run` takes the arguments that the JSON schema `parameters` describes, and returns text or a ToolResult.
 
     The first line of a `builtin` tool's result is a sentence that can be spoken as the whole reply.
+    `owed` gives the arguments of a call whose question the user has just answered, if there is one.
     """
 
     name: str
@@ -30,6 +32,7 @@ class Tool:
     run: Callable[..., Awaitable[str | ToolResult]]
     parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
     builtin: bool = False
+    owed: Callable[[], dict[str, Any] | None] = field(default=lambda: None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ class Answer(StrEnum):
 
 
 Ask = Callable[[Question], Awaitable[Answer]]
+
+
+def owed_call(tools: Sequence[Tool]) -> tuple[str, dict[str, Any]] | None:
+    """The call that this turn's yes or no is about. It is to be made again, and needs no model to choose it."""
+    return next(((tool.name, args) for tool in tools if (args := tool.owed()) is not None), None)
 
 
 async def call(tools: Sequence[Tool], name: str, args: dict[str, Any]) -> ToolResult:

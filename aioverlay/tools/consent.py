@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 from aioverlay.core.errors import ToolError
 from aioverlay.core.redaction import clean_url, redact
 from aioverlay.core.tools import Answer, Ask, Question
-from aioverlay.core.transcript import Transcript
+from aioverlay.core.transcript import Transcript, Turn
 from aioverlay.sources.urls import mentions
 from aioverlay.tools import wording
+from aioverlay.tools.aloud import Aloud, UnansweredError
 from aioverlay.tools.matching import label_words, terms, words
 
 if TYPE_CHECKING:
@@ -23,19 +24,11 @@ if TYPE_CHECKING:
 MAX_QUESTION_CHARS = 2400
 
 
-def answer_in(reply: str) -> Answer | None:
-    """What a typed or spoken reply to a Question means, or None if it is about something else."""
-    said = set(words(reply)) - wording.POLITE
-    if not said or not said <= wording.YES | wording.NO | wording.ALWAYS:
-        return None
-    return Answer.NO if said & wording.NO else Answer.ALWAYS if said & wording.ALWAYS else Answer.ONCE
-
-
 class Consent:
     """Each `to_...` method returns if the action may go ahead, having asked if need be, and raises ToolError if not."""
 
     def __init__(self, conversation: "Conversation", ask: Ask | None, allow: Iterable[str] = ()) -> None:
-        self.ask = ask
+        self.ask, self.aloud = ask, Aloud(conversation)
         self._conversation, self._allowed = conversation, frozenset(allow)
         self._granted: dict[tuple[str, str], Transcript] = {}  # clearing a conversation gives it a new transcript
 
@@ -44,7 +37,7 @@ class Consent:
 
     async def to_open(self, url: str) -> None:
         """For an address that neither the user nor a link on the page gave."""
-        await self.require(f"Open {clean_url(url)}?")
+        await self.require(f"Open {clean_url(url)}?", hidden=url)
 
     async def to_search(self, query: str) -> None:
         if not set(terms(query)) <= {word for turn in self._turns() for word in terms(turn)}:
@@ -97,16 +90,23 @@ class Consent:
         named = self._allowed & {server, f"{server}.{tool}"}
         return bool(named) or self._granted.get((server, tool)) is self._conversation.transcript
 
-    async def require(self, question: str, *, offers_always: bool = False) -> Answer:
-        """Put the question. Characters that cannot be seen are spelled out, so that it hides nothing."""
+    async def require(self, question: str, *, offers_always: bool = False, hidden: str = "") -> Answer:
+        """Put the question, with invisible characters spelled out. `hidden` is a secret that is part of the action."""
+        action = question + hidden
         question = "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in redact(question))
         if len(question) > MAX_QUESTION_CHARS:
             raise ToolError("That needs your yes, and it is too long to show you in full.")
-        if not self.ask:
-            raise ToolError("That needs your yes, and I have no way to ask for it here.")
-        if (answer := await self.ask(Question(question, offers_always))) is Answer.NO:
+        answer = self.aloud.answer_to(action) or await self._ask(Question(question, offers_always), action)
+        if answer is Answer.NO:
             raise ToolError("You said no, so I did not do it.")
         return answer
+
+    async def _ask(self, question: Question, action: str) -> Answer:
+        if self._conversation.capturer and (self.aloud.spoken or not self.ask):
+            raise UnansweredError(question, action)
+        if not self.ask:
+            raise ToolError("That needs your yes, and I have no way to ask for it here.")
+        return await self.ask(question)
 
     def _names(self, label: str, others: Sequence[str], undoable: bool) -> bool:
         """Whether this turn has the label, or words of it that fit no other. They must include a button's verb."""
@@ -143,9 +143,14 @@ class Consent:
         return set(Counter(words(self._latest)) - Counter(words(text)))
 
     def _turns(self) -> Sequence[str]:
-        """The user's own words. Anyone may have written a prompt that was piped in, so it counts as silence."""
-        return ["" if turn.piped else turn.text for turn in self._conversation.transcript.turns if turn.role == "user"]
+        return [self._own_words(turn) for turn in self._conversation.transcript.turns]
 
     @property
     def _latest(self) -> str:
-        return "".join(self._turns()[-1:])
+        """The turn that is being answered. Until its words are known, an earlier turn must not stand for it."""
+        return "".join(map(self._own_words, self._conversation.transcript.turns[-1:]))
+
+    def _own_words(self, turn: Turn) -> str:
+        """Anyone may have written a prompt that was piped in, so it counts as silence, as our own echo does."""
+        foreign = turn.role != "user" or turn.piped or any(turn is echo for echo in self.aloud.echoes)
+        return "" if foreign else turn.text

@@ -17,7 +17,7 @@ class Registry:
     """Keeps `conversation.tools` up to date with groups of tools, which may come and go while it runs.
 
     It starts with the page tools and those that the conversation already had. `ask` puts a question to the user, and
-    None means that nobody can be asked. `allow` names the MCP servers and tools that need no question.
+    with None only a microphone can bring an answer. `allow` names the MCP servers and tools that need no question.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Registry:
 
     def register(self, group: str, tools: Iterable[Tool]) -> None:
         """Add a group, or replace it. Of two tools with one name, the earlier group's is kept."""
-        self.groups[group] = list(tools)
+        self.groups[group] = list(map(self.consent.aloud.asking, tools))
         by_name: dict[str, Tool] = {}
         for members in self.groups.values():
             for tool in members:

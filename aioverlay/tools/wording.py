@@ -37,9 +37,3 @@ DOUBTING = DENYING | _words("what whats why how if whether should which where wh
 
 # What a search engine says when it takes us for a program.
 CHALLENGING = _words("captcha robot robots bot bots human challenge")
-
-# Answers to a question of consent.
-YES = _words("y yes yeah yep sure ok okay ahead once")
-NO = _words("n no nope not dont never cancel stop")
-ALWAYS = _words("always conversation")
-POLITE = _words("please thanks thank you go do it just for this")

@@ -1,0 +1,122 @@
+"""Consent by voice. Speaking ends a reply, so the question is a reply of its own, and the next turn answers it."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from aioverlay.core.events import Activity, Delta, Doing, Event, Notice, Reply, UserTurn
+from aioverlay.core.gate import is_echo
+from aioverlay.core.tools import Answer, Question, Tool, ToolResult
+from aioverlay.core.transcript import Transcript, Turn
+from aioverlay.tools.answers import answer_in
+
+if TYPE_CHECKING:
+    from aioverlay.core.conversation import Conversation
+
+ECHO_SECONDS = 0.3  # A voice that begins this soon after ours may still be ours.
+HOW_TO_ASK = (
+    "Nothing was done. Put that question to the user in those words, and stop. "
+    "If they agree, call this tool again with the same arguments."
+)
+
+
+class UnansweredError(Exception):
+    """Stops a tool at a question that the user has yet to hear. `action` is what it asks about, secrets and all."""
+
+    def __init__(self, question: Question, action: str) -> None:
+        super().__init__(question.text)
+        self.question, self.action = question, action
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """A question that has been put, and the call that raised it."""
+
+    tool: str
+    args: dict[str, Any]
+    action: str
+    place: tuple[Transcript, str]  # The conversation and the page's address, which the answer must share.
+    turn: Turn | None = None  # The user's next turn, once they have taken it.
+    answer: Answer | None = None
+
+
+class Aloud:
+    """Keeps the one open question, and tells the user's voice from the echo of ours."""
+
+    def __init__(self, conversation: "Conversation") -> None:
+        self.spoken = False  # Whether the user's latest turn was.
+        self.echoes: list[Turn] = []  # The user's turns that were really our own words.
+        self._conversation = conversation
+        self._asked: _Asked | None = None
+        self._hearing = False
+        self._said = ""  # All of the latest reply. The transcript has only an estimate of what was played.
+        self._voice_began = self._reply_ended = float("-inf")
+        conversation.subscribe(self._on_event)
+
+    def answer_to(self, action: str) -> Answer | None:
+        """This turn's answer, if it is about this very action. A yes is used up."""
+        if not (asked := self._answered()) or asked.action != action:
+            return None
+        self._asked = asked if asked.answer is Answer.NO else None
+        return asked.answer
+
+    def asking(self, tool: Tool) -> Tool:
+        """The tool, with its unanswered questions turned into results."""
+
+        async def run(**args: Any) -> str | ToolResult:
+            try:
+                return await tool.run(**args)
+            except UnansweredError as error:
+                return self._put(error, tool.name, args)
+
+        def owed() -> dict[str, Any] | None:
+            asked = self._answered()
+            return asked.args if asked and asked.tool == tool.name else None
+
+        return replace(tool, run=run, owed=owed)
+
+    def _put(self, error: UnansweredError, tool: str, args: dict[str, Any]) -> ToolResult:
+        if self._asked and not self._asked.turn and self._asked.action != error.action:
+            return ToolResult("That has to wait for the answer to my question.", ok=False)
+        self._asked = _Asked(tool, args, error.action, self._place)
+        choices = "yes, always or no" if error.question.offers_always else "yes or no"
+        self._conversation.emit(Notice(f"{error.question.text} Say {choices}."))  # A model may reword what it says.
+        return ToolResult(f"{error.question.text}\n{HOW_TO_ASK}", ok=False, asks=True)
+
+    def _answered(self) -> _Asked | None:
+        asked, turns = self._asked, self._conversation.transcript.turns
+        if not (asked and turns and asked.turn is turns[-1]):
+            return None
+        return asked if asked.place[0] is self._place[0] and asked.place[1] == self._place[1] else None
+
+    @property
+    def _place(self) -> tuple[Transcript, str]:
+        page = self._conversation.page
+        return self._conversation.transcript, page.url if page else ""
+
+    def _on_event(self, event: Event) -> None:
+        match event:
+            case Activity(doing):
+                if doing is Doing.HEARING and not self._hearing:
+                    self._voice_began = time.monotonic()
+                self._hearing = doing is Doing.HEARING
+            case Delta(text):
+                self._said += text
+            case Reply():
+                self._reply_ended = time.monotonic()
+            case UserTurn(text, spoken):
+                self._on_user_turn(text, spoken)
+
+    def _on_user_turn(self, text: str, spoken: bool) -> None:
+        """A yes that overlaps our voice may be a misheard echo, so it gets the question again."""
+        conversation, self.spoken = self._conversation, spoken
+        turn, said, self._said = conversation.transcript.turns[-1], self._said, ""
+        always_open = conversation.capturer and conversation.player and not conversation.push_to_talk
+        overlaps = spoken and always_open and self._voice_began < self._reply_ended + ECHO_SECONDS
+        if overlaps and is_echo(text, said):
+            self.echoes.append(turn)
+        answer = None if turn.piped else answer_in(text)
+        if not (self._asked and not self._asked.turn and answer):
+            self._asked = None
+        else:
+            self._asked = replace(self._asked, turn=turn, answer=None if overlaps and answer != Answer.NO else answer)
