@@ -16,14 +16,15 @@ from aioverlay.core.effects import Effect, Order
 from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.events import Event, Reply, State
 from aioverlay.core.inputs import Input, Signal
-from aioverlay.core.interfaces import ApiSession, AudioCapturer, AudioPlayer, Backend, Context
+from aioverlay.core.interfaces import AudioCapturer, AudioPlayer, Backend, Context
 from aioverlay.core.machine import NO_SPEECH, Life, Machine, step
 from aioverlay.core.page import Page
 from aioverlay.core.persona import Persona
+from aioverlay.core.recital import Reciting
 from aioverlay.core.redaction import redact
 from aioverlay.core.reports import Report
 from aioverlay.core.sessions import Reporter, Sessions
-from aioverlay.core.sound import Audio, Frame
+from aioverlay.core.sound import Audio, Frame, Speech
 from aioverlay.core.tasks import Tasks
 from aioverlay.core.text import one_line
 from aioverlay.core.transcript import Action, Transcript, Turn
@@ -53,10 +54,12 @@ class Conversation:
         voice: str | None = None,
         schema: dict[str, Any] | None = None,
         push_to_talk: bool = False,
+        speech: Speech | None = None,
     ) -> None:
         self.backend, self.capturer, self.player = backend, capturer, player
         self.persona, self.voice, self.schema = persona or Persona.default(), voice, schema
         self.tools, self.transcript, self.push_to_talk = list(tools), transcript or Transcript(), push_to_talk
+        self.speech = speech or Speech()
         self._machine = Machine(remote=backend.remote, speaks=player is not None, push_to_talk=push_to_talk)
         self._inbox: deque[Input] = deque()
         self._stepping = False
@@ -305,9 +308,10 @@ class Conversation:
         if turn.interrupted and self.player:
             turn = replace(turn, text=exchange.words_played(self.player.discard()))
             self._feed(inputs.CutAfter(turn.text))
-        self._record(turn)
-        if self._sessions.current:
-            self._sessions.current.end_reply(turn)
+        session = self._sessions.current
+        self._record(kept := session.abridged(turn) if session else turn)
+        if session:
+            session.end_reply(kept)
         reply = Reply(turn.text, turn.interrupted, exchange.latency_ms, exchange.source)
         self._settle(exchange.ticket, error or reply)
         self.emit(reply)
@@ -316,7 +320,7 @@ class Conversation:
         if (future := self._outcomes.pop(ticket, None)) and not future.done():
             future.set_result(outcome)
 
-    def _new_session(self, report: Reporter) -> ApiSession:
+    def _new_session(self, report: Reporter) -> Reciting:
         async def run_tool(name: str, args: dict[str, Any]) -> tools.ToolResult:
             if session is not self._sessions.current:
                 return tools.ToolResult("The user has moved on.", ok=False)
@@ -336,10 +340,12 @@ class Conversation:
             live=self.capturer is not None and not self.push_to_talk,
             voice=self.voice,
             schema=self.schema,
+            speech=self.speech,
+            names=self.persona.names,
         )
         if page and not self._machine.passing:
             self.transcript.visit(page.visit)
-        session = self.backend.session(context)
+        session = Reciting(self.backend.session, context)
         return session
 
     def _on_session_opened(self) -> None:

@@ -1,13 +1,13 @@
 """The ports of a Conversation."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from aioverlay.core.page import Page
 from aioverlay.core.persona import Instruction
 from aioverlay.core.reports import Report
-from aioverlay.core.sound import Audio, Frame
+from aioverlay.core.sound import Audio, Frame, Speech
 from aioverlay.core.tools import Tool, ToolResult
 from aioverlay.core.transcript import Transcript, Turn
 
@@ -50,6 +50,9 @@ class Context:
     voice: str | None = None
     schema: dict[str, Any] | None = None  # each reply is JSON that fits it, or fails
     others: Sequence[Page] = ()  # the documents that are open beside `page`
+    speech: Speech = field(default_factory=Speech)
+    names: Sequence[str] = ()  # what the user may call the persona
+    recited: Callable[[], str] = str  # the latest words of a tool's recital, which the microphone may pick up
 
     @property
     def documents(self) -> list[Page]:

@@ -38,6 +38,11 @@ class Persona:
     def default(cls) -> "Persona":
         return cls((DEFAULT_BUNDLE / "instruction.tmpl").read_text("utf-8"))
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What it may be called by."""
+        return tuple(filter(None, (self.name, *self.nicknames)))
+
     def instruction(self, page: Page | None, transcript: Transcript, limit: int) -> Instruction:
         """`limit` caps the characters of the page, and of the conversation."""
         page = page or Page(loaded=False)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from aioverlay.core.interfaces import ApiSession
+from aioverlay.core.recital import Reciting
 from aioverlay.core.reports import Report
 
 Reporter = Callable[[Report], None]
@@ -12,8 +12,8 @@ Reporter = Callable[[Report], None]
 class Sessions:
     """`current` is None between sessions. Reports from a replaced session are dropped."""
 
-    def __init__(self, make: Callable[[Reporter], ApiSession], report: Reporter, opened: Callable[[], None]) -> None:
-        self.current: ApiSession | None = None
+    def __init__(self, make: Callable[[Reporter], Reciting], report: Reporter, opened: Callable[[], None]) -> None:
+        self.current: Reciting | None = None
         self._make, self._report, self._opened = make, report, opened
         self._replaced = asyncio.Event()
 
@@ -39,7 +39,7 @@ class Sessions:
         return lambda report: None if replaced.is_set() else self._report(report)
 
 
-async def _close(session: ApiSession) -> None:
+async def _close(session: Reciting) -> None:
     """Close it wholly, even if the conversation stops meanwhile."""
     closing = asyncio.create_task(session.close())
     try:

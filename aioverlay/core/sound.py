@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 SPEECH_RATE = 16_000
 FRAME_SAMPLES = 512
 FRAME_SECONDS = FRAME_SAMPLES / SPEECH_RATE
+SLOWEST_RATE = 0.5
+FASTEST_RATE = 3.0
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,11 @@ class Frame:
     pcm: bytes = field(repr=False)
     voiced: bool
     level: float = -90.0
+
+
+@dataclass
+class Speech:
+    """How the on-device ears and voice are set. `languages` are those that are heard, the likeliest first."""
+
+    languages: tuple[str, ...] = ("en",)
+    rate: float = 1.0  # "Faster" and "slower" change it while a conversation runs.

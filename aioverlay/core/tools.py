@@ -7,6 +7,10 @@ from typing import Any
 
 from aioverlay.core.page import Image
 from aioverlay.core.redaction import redact
+from aioverlay.core.sound import Audio
+
+Say = Callable[[str, Audio | None], None]  # It adds text, and its sound, to the reply.
+Recital = Callable[[Say], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class ToolResult:
     ok: bool = True
     images: tuple[Image, ...] = ()
     asks: bool = False  # Its first line is a question of consent, which is the whole of this turn's reply.
+    recital: Recital | None = None  # It gives the rest of the reply, in the model's place.
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from aioverlay.engines import runtime
 
 _QUIET = 0.002  # of full scale
 _MARGIN_SECONDS = 0.01
-_UNSCALED = SynthesisConfig(normalize_audio=False)  # or each phrase would have a loudness of its own
 
 
 class Voice:
@@ -20,13 +19,15 @@ class Voice:
         self._piper = PiperVoice(runtime.open_graph(folder / "voice.onnx", optimise=True), config)
         self.rate: int = config.sample_rate
 
-    async def speak(self, text: str, *, pause: float = 0.0) -> Audio:
+    async def speak(self, text: str, *, pause: float = 0.0, speed: float = 1.0) -> Audio:
         """The words with no silence before them, and `pause` seconds of it after."""
-        return await runtime.run(self._speak, text, pause)
+        return await runtime.run(self._speak, text, pause, speed)
 
-    def _speak(self, text: str, pause: float) -> Audio:
+    def _speak(self, text: str, pause: float, speed: float) -> Audio:
         plain = text.replace("[", " ")  # Piper would read [[...]] as phonemes
-        parts = [chunk.audio_float_array for chunk in self._piper.synthesize(plain, _UNSCALED)]
+        # Normalising would give each phrase a loudness of its own.
+        config = SynthesisConfig(length_scale=self._piper.config.length_scale / speed, normalize_audio=False)
+        parts = [chunk.audio_float_array for chunk in self._piper.synthesize(plain, config)]
         samples = np.concatenate([np.zeros(0, np.float32), *parts])
         if (loud := np.flatnonzero(np.abs(samples) > _QUIET)).size:
             margin = int(_MARGIN_SECONDS * self.rate)

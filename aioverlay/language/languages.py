@@ -36,6 +36,8 @@ class Words:
     numbered: frozenset[str]
     kings: frozenset[str]
     queens: frozenset[str]
+    method: frozenset[str]
+    last: frozenset[str]
 
     @cached_property
     def grammar(self) -> frozenset[str]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from aioverlay.core.tools import Ask, Tool
 from aioverlay.tools.consent import Consent
+from aioverlay.tools.narration import Narration
 from aioverlay.tools.page_tools import SEARCH_URL, page_tools
 from aioverlay.tools.scope import Scope
 
@@ -34,6 +35,7 @@ class Registry:
         self.scope = Scope(conversation, browser)
         self.groups: dict[str, list[Tool]] = {"own": list(conversation.tools)}
         self.register("page", page_tools(self.scope, self.consent, search_url))
+        self.register("reading", Narration(self.scope).tools())
 
     def register(self, group: str, tools: Iterable[Tool]) -> None:
         """Add a group, or replace it. Of two tools with one name, the earlier group's is kept."""

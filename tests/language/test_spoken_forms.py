@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aioverlay.backends.cascade.phrases import Phrases
 from aioverlay.language import languages, numerals
 from aioverlay.language.for_the_ear import for_the_ear
+from aioverlay.language.phrases import Phrases
 from aioverlay.language.sentences import sentences
 
 LANGUAGES = st.sampled_from(languages.CODES).map(languages.get)

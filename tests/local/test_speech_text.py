@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aioverlay.answering.tidy import is_looping, tidied
-from aioverlay.backends.cascade.phrases import MAX_WORDS, Phrases
+from aioverlay.language.phrases import MAX_WORDS, Phrases
 from aioverlay.language.sentences import sentences
 
 CODE_NOTE = "The code is on the screen."

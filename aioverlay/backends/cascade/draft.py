@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 
-from aioverlay.backends.cascade.phrases import Phrases
 from aioverlay.core.reports import Finished, Report, Said, Spoke
+from aioverlay.language.phrases import Phrases
 
 if TYPE_CHECKING:
     from aioverlay.engines.tts import Voice

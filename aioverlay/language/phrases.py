@@ -14,6 +14,7 @@ SENTENCE_PAUSE, CLAUSE_PAUSE = 0.25, 0.08
 MIN_WORDS, MIN_CHARS = 2, 8  # less would be over before the next phrase was ready
 ANY_BREAK_WORDS = 4
 MAX_WORDS = 24
+SOONEST_WORDS = 6
 MAX_CHARS = 1000  # of one phrase, even if it has no gap
 
 _WORD = re.compile(r"\S")
@@ -42,8 +43,11 @@ class Phrases:
     def add(self, piece: str) -> None:
         self._text += piece
 
-    def take(self, *, hurry: bool = False, final: bool = False) -> Phrase | None:
-        """The next sentence or line, once it is whole. In a `hurry`, as much as ends where one could breathe."""
+    def take(self, *, hurry: bool = False, soonest: bool = False, final: bool = False) -> Phrase | None:
+        """The next sentence or line, once it is whole. In a `hurry`, as much as ends where one could breathe.
+
+        `soonest` looks for that place in the first few words.
+        """
         if not (first := _WORD.search(self._text, self._start)):
             return None
         if self._text.startswith(FENCE, first.start()):
@@ -59,7 +63,9 @@ class Phrases:
         if (end < len(rest) or final) and len(rest[:end].split()) <= MAX_WORDS:
             return self._cut(end, for_the_ear(rest[:end], language), SENTENCE_PAUSE)
         words = languages.get(language).words
-        if (hurry or len(rest[:end].split()) > MAX_WORDS) and (breath := _breath(rest[:end], words)):
+        if (hurry or len(rest[:end].split()) > MAX_WORDS) and (
+            breath := _breath(rest[:end], words, SOONEST_WORDS if soonest else MAX_WORDS)
+        ):
             speech = for_the_ear(rest[:breath], language)
             return self._cut(breath, speech and f"{speech},", CLAUSE_PAUSE if rest[breath - 1] in ",;:—" else 0)
         return self._cut(end, for_the_ear(rest[:end], language), SENTENCE_PAUSE) if end < len(rest) or final else None
@@ -69,7 +75,7 @@ class Phrases:
         return Phrase(speech, self._start, pause, self._language)
 
 
-def _breath(text: str, words: Words) -> int:
+def _breath(text: str, words: Words, limit: int) -> int:
     """The best place to break off: after a comma, or else before a word that opens a phrase, or else between words."""
     joining = words.prepositions | words.conjunctions
     needs_more, begins = joining | words.determiners | words.unfinished, joining | words.auxiliaries | words.question
@@ -77,7 +83,7 @@ def _breath(text: str, words: Words) -> int:
     for count, gap in enumerate(_GAP.finditer(text), 1):
         before, word, following = text[: gap.end(1)], gap[1], gap[2]
         inside_markup = before.count("[") > before.count("]") or before.count("`") % 2
-        if count > MAX_WORDS and best[0]:
+        if count > limit and best[0]:
             break
         if count < MIN_WORDS or len(before) < MIN_CHARS or inside_markup or _JOINED.match(word):
             continue

@@ -1,0 +1,72 @@
+"""A document's sections and steps, and the place in it."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aioverlay.language.place import Place
+from aioverlay.language.script import Script
+
+ARTICLE = Script("# Tower\n\nIt is tall. It is old.\n\n### Stairs\n\nMany.\n\n## Visits\n\nDaily.", "en")
+
+
+def said(place):
+    return "".join(text for _, text in place.onwards()).strip()
+
+
+def steps_of(text, language="en"):
+    script = Script(text, language)
+    steps = Place(script, script.steps(), stepwise=True)
+    return [said(steps.at(number)) for number in range(len(steps.parts))]
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("1. Egg\n2. Oil\n\nThen:\n\n1. Beat it.\n2. Fry it.", ["1. Beat it.", "2. Fry it."]),
+        (
+            "1. Run:\n   ```\n   go\n   ```\n   - or not\n2. Wait.",
+            ["1. Run:\n\n```\n   go\n```\n\n   - or not", "2. Wait."],
+        ),
+        ("## Step 1\nBeat.\n## Step 2\nFry.\n## Notes\nNo.", ["## Step 1\n\nBeat.", "## Step 2\n\nFry."]),
+        ("## Method\n\nBeat.\n\nFry.\n\n## Notes\n\n1. A long note.", ["Beat.", "Fry."]),
+        ("Directions:\n- Beat.\n- Fry.\n\nEnjoy.", ["- Beat.", "- Fry."]),
+        ("Method\n------\n### Dough\n1. Mix.\n### Sauce\n1. Boil.", ["1. Mix.", "1. Boil."]),
+        ("- Just\n- bullets", []),
+    ],
+)
+def test_steps_are_found_however_they_are_laid_out(text, steps):
+    assert steps_of(text) == steps
+
+
+def test_steps_are_found_in_the_language_of_the_page():
+    assert steps_of("## Zutaten\n- Ei\n## Zubereitung\n- Braten.", "de") == ["- Braten."]
+
+
+def test_a_section_includes_those_under_it():
+    titles = dict(ARTICLE.titles())
+    assert said(Place.through(ARTICLE, ARTICLE.section(titles["Stairs"]))) == "### Stairs\n\nMany."
+    assert ARTICLE.section(titles["Tower"]) == ARTICLE.whole
+
+
+def test_each_command_from_the_middle_of_a_paragraph():
+    cut = next(at for at, text in Place.through(ARTICLE, ARTICLE.whole).onwards() if "old" in text)
+    assert said(cut.resume()).startswith("It is old.")
+    assert said(cut.repeat()).startswith("It is tall.")
+    assert said(cut.back()).startswith("# Tower")
+    assert said(cut.next()).startswith("### Stairs")
+    assert said(cut.next().skip_section()) == "## Visits\n\nDaily."
+    assert cut.next().skip_section().skip_section() is None
+    assert cut.at(5).finished().resume() is None
+
+
+LINES = st.sampled_from(["", "# H", "- a. B", "  - c", "1. D", "| e | f |", "Some words. More", "    g", "Step 1"])
+
+
+@given(st.lists(LINES, min_size=1, max_size=12).filter(any), st.integers(0, 30))
+def test_a_reading_that_is_cut_and_resumed_gives_every_word_once(lines, cut):
+    script = Script("\n".join(lines), "en")
+    every = list(Place.through(script, script.whole).onwards())
+    cut %= len(every)
+    heard = "".join(text for _, text in every[:cut]) + " " + said(every[cut][0].resume())
+    assert heard.split() == " ".join(lines).split()
