@@ -118,8 +118,8 @@ def _models() -> Iterator[str]:
 
     yield str(store.root())
     for model in store.listing():
-        state = "installed" if model.installed else "fetched on first use"
-        yield f"{model.name}: {model.role}, {model.size_bytes / 1e6:.0f} MB, {state}"
+        state = "fetched on first use" if model.state is store.State.ABSENT else model.state
+        yield f"{model.name}: {model.role or 'a model'}, {model.size_bytes / 1e6:.0f} MB, {state}"
 
 
 def _browser(flags: dict[str, str | None]) -> Iterator[str]:

@@ -16,9 +16,9 @@ def list_models() -> None:
 
     rows = store.listing()
     width = max(len(row.name) for row in rows)
+    role_width = max(len(row.role) for row in rows)
     for row in rows:
-        state = "installed" if row.installed else "to download"
-        print(f"{row.name:{width}}  {row.role:25}  {row.size_bytes / 1e6:5.0f} MB {state}")
+        print(f"{row.name:{width}}  {row.role:{role_width}}  {row.size_bytes / 1e6:5.0f} MB {row.state}")
 
 
 @app.command(epilog="Example: aioverlay models pull small")
@@ -44,11 +44,19 @@ def pull(
 
 
 @app.command(epilog="Example: aioverlay models remove en_US-john-medium")
-def remove(names: Annotated[list[str], typer.Argument(help="As `models list` names them.")]) -> None:
+def remove(
+    names: Annotated[list[str] | None, typer.Argument(help="As `models list` names them.")] = None,
+    unused: Annotated[bool, typer.Option("--unused", help="Every model that this version does not use.")] = False,
+) -> None:
     """Delete models from the disk."""
     from aioverlay.models import catalog, store
 
-    for name in names:
+    if not (names or unused):
+        raise InputError("Name a model to remove, or give --unused. See `aioverlay models list`.")
+    retired = [row.name for row in store.listing() if unused and row.state is store.State.UNUSED]
+    if not (names or retired):
+        print("No model is unused.")
+    for name in dict.fromkeys([*(names or ()), *retired]):
         if not (store.remove(name) or store.remove(catalog.find(name).name)):
             raise InputError(f"{name} is not installed. See `aioverlay models list`.")
         print(f"Removed {name}.")

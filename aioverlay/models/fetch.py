@@ -2,34 +2,26 @@
 
 import errno
 import importlib
-import logging
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-import httpx2
-import huggingface_hub as hub
 from filelock import FileLock, Timeout
-from huggingface_hub import errors as hub_errors
-from huggingface_hub.utils import logging as hub_logging
-from tqdm import tqdm
+from huggingface_hub.errors import HFValidationError
 
 from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.text import one_line
 from aioverlay.models import store
 from aioverlay.models.catalog import Model
+from aioverlay.models.hub import File, Repository
 
-_WANTED = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja", "model*.safetensors")
-_ROOM_TO_CONVERT = 0.65  # the largest share of a download's size that its conversion takes
-
-
-class DownloadError(AioverlayError):
-    pass
+_WANTED = re.compile(r"(config|tokenizer|tokenizer_config)\.json|chat_template\.jinja|model[\w.-]*\.safetensors")
+_ROOM_TO_CONVERT = 0.65  # A converted model takes at most this share of its download's size.
 
 
 class Progress(Protocol):
@@ -41,92 +33,84 @@ class Progress(Protocol):
 
 
 def pull(models: Sequence[Model], progress: Progress) -> None:
-    """Install each model that is missing or damaged. Files already fetched are kept; another process is awaited."""
-    hub_logging.set_verbosity(logging.CRITICAL)
-    sizes: dict[Model, dict[str, int]] = {}
-    for model in models:
-        with _explained(model):
-            sizes[model] = _sizes(model)
-    total, done = sum(sum(files.values()) for files in sizes.values()), 0
-    progress.announce(models, total)
+    """Install each model that is missing or damaged. What is already fetched is kept; another process is awaited."""
+    total = done = loaded = 0
 
-    def report(doing: str, loaded: int = 0) -> None:
+    def report(doing: str, of_file: int | None = None) -> None:
+        nonlocal loaded
+        loaded = loaded if of_file is None else of_file
         progress.advance(doing, min(done + loaded, total), total)
 
-    for model, files in sizes.items():
-        with _explained(model), _lock(model, lambda: report("Waiting for another aioverlay")):
+    plans: dict[Model, list[tuple[Repository, File]]] = {}
+    for model in models:
+        with _explained(model):
+            plans[model] = _plan(model, partial(report, "Waiting for Hugging Face"))
+    total = sum(file.size for plan in plans.values() for _, file in plan)
+    progress.announce(
+        models, sum(file.size for plan in plans.values() for _, file in plan if isinstance(file.origin, str))
+    )
+    for model, plan in plans.items():
+        files = [file for _, file in plan]
+        with _explained(model), _lock(model, partial(report, "Waiting for another aioverlay")):
             if store.is_installed(model) and store.is_intact(model, thorough=True):
-                done += sum(files.values())
+                done += sum(file.size for file in files)
                 continue
             store.check_place(model)
             work = store.workspace(model.name)
-            for abandoned in work.rglob("*.incomplete"):  # the hub's client never resumes these
-                abandoned.unlink()
-            _check_disk(model, work, sum(files.values()))
-            for name, size in files.items():
-                _download(model, name, work / "source", partial(report, f"Fetching {model.name}"))
-                done += size
+            _keep_only(files, work)
+            _check_disk(model, work, sum(file.size for file in files))
+            for repository, file in plan:
+                repository.download(file, work / "source", partial(report, f"Fetching {model.name}"))
+                done, loaded = done + file.size, 0
             report(f"Converting {model.name}")
             _convert(model, work)
     report("Ready")
 
 
-def _sizes(model: Model) -> dict[str, int]:
+def _plan(model: Model, waiting: Callable[[], None]) -> list[tuple[Repository, File]]:
     if isinstance(model.source, Path):
-        return {}
-    names = model.files or [
-        file.rfilename
-        for file in hub.model_info(model.source).siblings or []
-        if any(fnmatch(file.rfilename, pattern) for pattern in _WANTED)
-    ]
-    if not model.files and not any(name.endswith(".safetensors") for name in names):
-        raise InputError(f"{model.source} has no safetensors weights. Serve it with --backend openai.")
+        return []
+    repository = Repository(model.source, model.revision, waiting)
+    names = model.files or [name for name in repository.names() if _WANTED.fullmatch(name)]
+    files = [repository.file(name) for name in names]
     if not model.files:
-        _check_runnable(model, [name for name in names if not name.endswith(".safetensors")])
-    urls = {name: hub.hf_hub_url(model.source, name, revision=model.revision) for name in names}
-    return {name: hub.get_hf_file_metadata(url).size or 0 for name, url in urls.items()}
+        _check_runnable(model, repository, files)
+    return [(repository, file) for file in files]
 
 
-def _check_runnable(model: Model, small_files: Sequence[str]) -> None:
+def _check_runnable(model: Model, repository: Repository, files: Sequence[File]) -> None:
     """Refuses, before any weights are fetched, a model that its converter would refuse."""
     from aioverlay.models.convert import llama
 
-    if lacking := {"config.json", "tokenizer.json", "tokenizer_config.json"} - set(small_files):
+    settings = {file.name: file for file in files if not file.name.endswith(".safetensors")}
+    if len(settings) == len(files):
+        raise InputError(f"{model.source} has no safetensors weights. Serve it with --backend openai.")
+    if lacking := {"config.json", "tokenizer.json", "tokenizer_config.json"} - set(settings):
         raise InputError(f"{model.source} has no {min(lacking)}. Serve it with --backend openai.")
     with tempfile.TemporaryDirectory() as scratch:
-        for name in set(small_files) - {"tokenizer.json"}:
-            _download(model, name, Path(scratch), lambda _: None)
+        for name in settings.keys() - {"tokenizer.json"}:
+            repository.download(settings[name], Path(scratch), lambda _: None)
         with _converting(model):
             llama.framing(Path(scratch))
 
 
+def _keep_only(files: Sequence[File], work: Path) -> None:
+    """An earlier try may have left half a conversion, or the files of another revision."""
+    wanted = {work / "source" / file.name for file in files}
+    for path in list(work.rglob("*")):
+        if path.is_file() and path not in wanted:
+            path.unlink()
+
+
 def _check_disk(model: Model, work: Path, download: int) -> None:
-    fetched = sum(file.stat().st_size for file in work.rglob("*") if file.is_file())
-    needed, free = download * (1 + _ROOM_TO_CONVERT) - fetched, shutil.disk_usage(store.root()).free
+    needed, free = download * (1 + _ROOM_TO_CONVERT) - store.size_on_disk(work), shutil.disk_usage(store.root()).free
     if needed > free:
+        unused = any(row.state is store.State.UNUSED for row in store.listing())
         raise AioverlayError(
             f"{model.name} needs {needed / 1e9:.1f} GB in {store.root()}, which has {free / 1e9:.1f} GB free. "
-            "Make room, or set AIOVERLAY_MODELS_DIR to another disk."
+            f"Make room{' with `aioverlay models remove --unused`' * unused}, "
+            "or set AIOVERLAY_MODELS_DIR to another disk."
         )
-
-
-def _download(model: Model, name: str, into: Path, report: Callable[[int], None]) -> None:
-    class Bar(tqdm):  # type: ignore[misc]
-        def __init__(self, *_: Any, initial: int = 0, **__: Any) -> None:
-            super().__init__(disable=True)
-            self.loaded = initial
-
-        def update(self, n: float | None = 1) -> None:
-            self.loaded += int(n or 0)
-            report(self.loaded)
-
-    report(0)
-    # Over plain HTTP: a Xet transfer reports through two bars, from a thread that cannot stop it.
-    was, hub.constants.HF_HUB_DISABLE_XET = hub.constants.HF_HUB_DISABLE_XET, True
-    try:
-        hub.hf_hub_download(str(model.source), name, revision=model.revision, local_dir=into, tqdm_class=Bar)
-    finally:
-        hub.constants.HF_HUB_DISABLE_XET = was
 
 
 def _convert(model: Model, work: Path) -> None:
@@ -138,7 +122,7 @@ def _convert(model: Model, work: Path) -> None:
         with _converting(model):
             importlib.import_module(f"aioverlay.models.convert.{model.converter}").convert(source, converted)
     except (OSError, MemoryError):
-        shutil.rmtree(converted)  # the download is still good
+        shutil.rmtree(converted)  # The download is still good.
         raise
     except InputError:
         shutil.rmtree(work)
@@ -176,20 +160,8 @@ def _lock(model: Model, waiting: Callable[[], None]) -> Iterator[None]:
 def _explained(model: Model) -> Iterator[None]:
     try:
         yield
-    except hub_errors.HFValidationError:
+    except HFValidationError:
         raise InputError(f"{model.source} is neither a folder nor a Hugging Face name.") from None
-    except hub_errors.HfHubHTTPError as error:
-        status = error.response.status_code
-        if status in (401, 403, 404):
-            name = model.name if model.files else model.source
-            raise InputError(
-                f"Hugging Face has no {name} that you may download (HTTP {status}). Check the name."
-            ) from None
-        raise DownloadError(f"Hugging Face did not send {model.name} (HTTP {status}). Try again later.") from None
-    except (httpx2.TransportError, ConnectionError, hub_errors.LocalEntryNotFoundError):
-        raise DownloadError(
-            f"Cannot reach Hugging Face to fetch {model.name}. The first run needs a network; later ones do not."
-        ) from None
     except MemoryError:
         raise AioverlayError(f"There is too little memory to convert {model.name}. Try -m small.") from None
     except OSError as error:

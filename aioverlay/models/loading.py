@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import psutil
 
 from aioverlay.core.errors import AioverlayError
+from aioverlay.engines.cores import control_groups
 from aioverlay.models import store
 from aioverlay.models.catalog import EMBEDDER, Model
 
@@ -31,11 +32,12 @@ class _Stopped(BaseException):
 
 def memory_limit() -> int:
     """The bytes that this process could come to use."""
-    if sys.platform != "linux":  # there, swap grows as needed and "available" says little
+    if sys.platform != "linux":  # Elsewhere swap grows as needed, so the free memory says little.
         return int(psutil.virtual_memory().total)
     limits = [psutil.virtual_memory().available + psutil.swap_memory().free]
-    with contextlib.suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_bytes()))
+    for group in control_groups():
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(int((group / "memory.max").read_bytes()))
     limits += [psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
     return int(min(limit for limit in limits if limit != psutil.RLIM_INFINITY))
 

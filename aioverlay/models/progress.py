@@ -31,14 +31,20 @@ class ShownProgress:
             self._bar.stop()
 
     def announce(self, models: Sequence[Model], total: int) -> None:
+        for model in filter(store.is_outdated, models):
+            self._console.print(
+                f"{model.name} was converted by another version of aioverlay, and must be converted again."
+            )
         if total:
             names = ", ".join(model.name for model in models)
             self._console.print(f"Fetching {decimal(total)} from Hugging Face, once, into {store.root()}: {names}")
+        if unused := sum(row.size_bytes for row in store.listing() if row.state is store.State.UNUSED):
+            self._console.print(f"`aioverlay models remove --unused` frees {decimal(unused)} of models no longer used.")
         if self._console.is_terminal:
             self._bar.start()
 
     def advance(self, doing: str, loaded: int, total: int) -> None:
         self._bar.update(self._task, description=doing, completed=loaded, total=total)
-        if doing != self._doing and not self._console.is_terminal:
+        if doing != self._doing and not self._bar.live.is_started:
             self._console.print(doing)
         self._doing = doing

@@ -1,30 +1,40 @@
-"""Converted models on disk. A model's folder appears whole, by one rename, or not at all."""
+"""The cache of converted models. A model's folder appears whole, by one rename, or not at all."""
 
 import json
 import os
 import shutil
 import tempfile
 import zlib
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
-from aioverlay.core.errors import AioverlayError
+from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.models import catalog
 from aioverlay.models.catalog import Model
 
 MANIFEST = "manifest.json"
-FORMAT = 1  # of the converters' output; a model in another is fetched again
+FORMAT = 1  # Of a model's folder and manifest. `Model.conversion` numbers the contents.
+
+
+class State(StrEnum):
+    INSTALLED = "installed"
+    ABSENT = "to download"
+    UNFINISHED = "partly downloaded"
+    OUTDATED = "to convert again"
+    UNUSED = "no longer used"
 
 
 @dataclass(frozen=True)
 class Listed:
     name: str
     role: str
-    size_bytes: int  # on disk, or else to download
-    installed: bool
-    path: Path
+    size_bytes: int  # On disk, or else to download.
+    state: State
 
 
 def root() -> Path:
@@ -47,11 +57,26 @@ def check_place(model: Model) -> None:
 
 
 def is_installed(model: Model) -> bool:
-    try:
-        manifest = json.loads((folder(model) / MANIFEST).read_bytes())
-        return bool(manifest["format"] == FORMAT and manifest["revision"] == model.revision)
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
+    manifest = _manifest(folder(model))
+    return bool(manifest) and _version(model).items() <= {"conversion": 1, **manifest}.items()
+
+
+def is_outdated(model: Model) -> bool:
+    """Whether what is stored was made from other weights, or by another version of the converter."""
+    return bool(_manifest(folder(model))) and not is_installed(model)
+
+
+def _version(model: Model) -> dict[str, object]:
+    return {"format": FORMAT, "revision": model.revision, "conversion": model.conversion}
+
+
+def _manifest(path: Path) -> dict[str, Any]:
+    """Empty unless the folder is a model of ours. Other programs also write a manifest.json."""
+    with suppress(OSError, ValueError):
+        manifest = json.loads((path / MANIFEST).read_bytes())
+        if isinstance(manifest, dict) and {"format", "revision", "files"} <= manifest.keys():
+            return manifest
+    return {}
 
 
 def is_intact(model: Model, *, thorough: bool = False) -> bool:
@@ -73,8 +98,7 @@ def damaged(model: Model) -> AioverlayError:
 
 def install(model: Model, converted: Path) -> None:
     files = {file.name: (file.stat().st_size, file.stat().st_mtime_ns, _checksum(file)) for file in converted.iterdir()}
-    manifest = {"format": FORMAT, "revision": model.revision, "files": files}
-    (converted / MANIFEST).write_text(json.dumps(manifest), "utf-8")
+    (converted / MANIFEST).write_text(json.dumps({**_version(model), "files": files}), "utf-8")
     _discard(folder(model), workspace(model.name))
     converted.rename(folder(model))
 
@@ -101,18 +125,37 @@ def _discard(path: Path, into: Path) -> None:
 
 
 def listing() -> list[Listed]:
-    """The models that we know, then any others that are installed."""
-    rows = {
-        name: Listed(name, model.role, model.download_bytes, False, folder(model))
-        for name, model in catalog.KNOWN.items()
-    }
-    for manifest in sorted(root().glob(f"*/{MANIFEST}")):
-        path = manifest.parent
-        known = catalog.KNOWN.get(path.name)
-        if not known or is_installed(known):
-            role = known.role if known else "voice" if (path / "voice.onnx").exists() else "language model"
-            rows[path.name] = Listed(path.name, role, sum(file.stat().st_size for file in path.iterdir()), True, path)
-    return list(rows.values())
+    """The models of the catalogue, then whatever else of ours is in the store."""
+    whole = {path.parent.name for path in root().glob(f"*/{MANIFEST}") if _manifest(path.parent)}
+    begun = {path.stem[1:] for path in root().glob(".*.partial") if size_on_disk(path)}
+    return [_listed(name) for name in dict.fromkeys([*catalog.KNOWN, *sorted(whole | begun)])]
+
+
+def _listed(name: str) -> Listed:
+    size = size_on_disk(root() / name) + size_on_disk(workspace(name))
+    if not (model := _model_stored_as(name)):
+        return Listed(name, "", size, State.UNUSED)
+    if is_installed(model):
+        return Listed(name, model.role, size, State.INSTALLED)
+    if is_outdated(model):
+        return Listed(name, model.role, size, State.OUTDATED)
+    if begun := size_on_disk(workspace(name)):
+        return Listed(name, model.role, begun, State.UNFINISHED)
+    return Listed(name, model.role, model.download_bytes, State.ABSENT)
+
+
+def _model_stored_as(name: str) -> Model | None:
+    """None if no name that the user can give leads to this folder."""
+    with suppress(InputError):
+        if name.startswith("folder-") or "--" in name:  # These were converted from a folder, or from OWNER/NAME.
+            return replace(catalog.language_model("owner/name"), name=name)
+        if (model := catalog.find(name)).name == name:
+            return model
+    return None
+
+
+def size_on_disk(path: Path) -> int:
+    return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
 
 
 def _checksum(path: Path) -> int:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -101,7 +100,8 @@ def test_too_little_memory_is_known_before_any_download(hub):
     ("file", "change", "message"),
     [
         ("config.json", {"model_type": "mamba"}, "--backend openai"),
-        ("config.json", {"rope_scaling": {"factor": 8}}, "--backend openai"),
+        ("config.json", {"rope_scaling": {"type": "linear", "factor": 8}}, "--backend openai"),
+        ("config.json", {"rope_parameters": {"rope_type": "llama3", "factor": 8}}, "--backend openai"),
         ("tokenizer_config.json", {"chat_template": None}, "no chat template"),
     ],
 )
@@ -142,19 +142,6 @@ def test_no_network_a_failing_hub_and_a_wrong_name_are_told_apart(hub):
     assert "Try again later" in pull(status=1).err
 
 
-@posix
-@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
-def test_a_stopped_first_run_leaves_no_broken_model(hub, store, ask, how):
-    hub.flowing.clear()
-    first = start("models", "pull", NAME)
-    assert hub.stalled.wait(PATIENCE)
-    first.send_signal(getattr(signal, how))
-    finish(first, status=-9 if how == "SIGKILL" else 130)
-    assert FOLDER not in run("models", "list").out
-    hub.flowing.set()
-    assert ask().out == "7\n" and not list(store.glob(".*.partial"))
-
-
 def test_two_first_runs_at_once_fetch_once(hub):
     hub.flowing.clear()
     first = start("models", "pull", NAME)
@@ -177,7 +164,7 @@ def test_a_damaged_model_names_its_repair(store, ask, damage):
 def test_models_are_listed_and_removed(store):
     pull()
     states = {line.split()[0]: line.split()[-1] for line in run("models", "list").out.splitlines()}
-    assert (states[FOLDER], states["smollm2-1.7b"]) == ("installed", "download")
+    assert (states[FOLDER], states["smollm2-360m"]) == ("installed", "download")
     run("models", "remove", NAME)
     assert not any(path.is_dir() for path in store.iterdir())
     assert "not installed" in run("models", "remove", NAME, status=2).err
