@@ -4,16 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from markdown_it import MarkdownIt
+from aioverlay.language.markdown import parser
 
 WRAPPED_LINE = 55  # A line shorter than this was ended on purpose.
 
-# Many pages are plain text, in which indented lines, tags, underlined lines and `[1]: ...` are all ordinary words.
-_PARSER = (
-    MarkdownIt("commonmark", {"html": False, "maxNesting": 200})
-    .enable("table")
-    .disable(["code", "lheading", "reference", "inline"])
-)
+_PARSER = parser().disable(["code", "lheading", "inline"])  # In plain text, indented and underlined lines are prose.
 _RULE = re.compile(r"[\s|:=~-]*")
 _LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\s]{0,2000}\)")
 _BOLD = re.compile(r"(?<![A-Za-z\d*])\*\*([^\s*][^*]{0,2000})(?<!\s)\*\*")

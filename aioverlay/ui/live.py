@@ -12,7 +12,7 @@ REDRAW_SECONDS = 0.05
 
 
 class LiveReplies:
-    """`asides` gets what is no part of the dialogue, and prints it above the unfinished lines."""
+    """Draws each reply as it streams. `asides` prints notices, errors and tool calls above the unfinished lines."""
 
     def __init__(
         self, write: Callable[[str], None], asides: Callable[[events.Event], None], *, both_sides: bool

@@ -21,7 +21,7 @@ class Scrollback:
         self._console, self._spaced = console, spaced
         self._ready: list[Text] = []
         self._reply = ""
-        self._printed = 0  # characters of the reply that have become final lines
+        self._printed = 0  # This many characters of the reply have become final lines.
         self._drawn: tuple[str, int, list[Text]] = ("", 0, [])
 
     def __call__(self, event: events.Event) -> None:
@@ -71,7 +71,7 @@ class Scrollback:
             self._printed = end
 
     def _end(self, text: str, interrupted: bool) -> None:
-        """Text runs ahead of speech. What was never played is dropped, or disowned if it is already printed."""
+        """Text runs ahead of speech. What was never played is dropped, or marked as cut if it is already printed."""
         ran_ahead = len(text) < len(self._reply[: self._printed].rstrip())
         self._reply = text
         self._print_to(len(text))

@@ -63,10 +63,37 @@ def test_the_tail_of_a_long_block_keeps_its_form():
 
 
 @pytest.mark.parametrize(
-    "text", ["1868.", "A List<String> or a <div>", "[red]x[/red] :smile:", "Roses\nViolets", "[1]: http://x/y"]
+    "text",
+    [
+        *("1868.", "A List<String> or a <div>", "[red]x[/red] :smile:", "Roses\nViolets", "[1]: http://x/y"),
+        *("2*3*4", "2**10 and 2**3", "a*(b+c)*d", "Edit __init__.py or _private_", "**/*.py and src/*/a/*.js"),
+        *("^.*foo.*$", r"\\server\share\*.txt", "Write &lt; for <", "calls[0](event)", "f(*args, **kwargs)"),
+    ],
 )
-def test_no_words_are_lost(text):
+def test_no_characters_are_lost(text):
     assert printed(Delta(text), Reply(text)) == text + "\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("**Note:** it is *very* (***very***) **tall**.", "Note: it is very (very) tall."),
+        ("**Ann**'s **oak**-lined **[map](http://x/y)**", "Ann's oak-lined map (http://x/y)"),
+        ("[**map**](http://x/y)", "map (http://x/y)"),
+        ("这是**重点**内容", "这是重点内容"),
+        ("3. Stir.\n7. Bake.", " 3 Stir.\n 7 Bake."),
+    ],
+)
+def test_real_marks_are_drawn(text, shown):
+    assert printed(Reply(text)) == shown + "\n"
+
+
+@pytest.mark.parametrize("columns", [1, 3, 30])
+def test_no_table_cell_is_cut(columns):
+    row = f"|{' a |' * (columns - 1)} /srv/{'x' * 90}.csv | surplus |"
+    shown = printed(Reply(f"|{' h |' * columns}\n|{'-|' * columns}\n{row}"))
+    assert (shown.count("a"), shown.count("x")) == (columns - 1, 90) and "surplus" in shown
+    assert max(map(len, shown.splitlines())) < 40
 
 
 def test_a_cut_reply_keeps_only_the_words_that_were_played():
