@@ -2,11 +2,13 @@
 
 import asyncio
 import threading
+from array import array
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
 from itertools import groupby
 from typing import Any, Self
 
+from aioverlay.audio.choice import Choice
 from aioverlay.audio.echo import Echo
 from aioverlay.audio.line import Line
 from aioverlay.audio.portaudio import Device, NoDeviceError, list_devices
@@ -15,20 +17,26 @@ from aioverlay.core.sound import SPEECH_RATE, Audio
 
 __all__ = ["Device", "Microphone", "NoDeviceError", "Speaker", "list_devices"]
 
-MAX_QUEUED_SECONDS = 1800  # of reply; more is dropped
-MAX_BLOCKS = 1000  # that nobody has collected; the oldest go
-LOST_SECONDS = 1  # of silence, heard when the microphone goes
-IDLE_BLOCKS = 8  # handed over together while all is quiet, which takes far less CPU
+MAX_QUEUED_SECONDS = 1800  # What a reply has beyond this is dropped.
+MAX_BLOCKS = 1000  # When this many wait to be collected, the oldest are dropped.
+LOST_SECONDS = 1  # This much silence is heard when the microphone goes, which ends any utterance.
+IDLE_BLOCKS = 8  # While all is quiet this many are handed over together, which takes far less CPU.
+SILENT_PEAK = 3  # This is -80 dBFS. A working microphone in a quiet room gives more.
+SILENT_SECONDS = 8  # A microphone that has given only silence for this long gets a hint.
+SILENT_HINT = (
+    "The microphone has given only silence. If you have spoken, check that it is not muted "
+    "and that this terminal may use it, or choose another with --input-device."
+)
 
 
 class Speaker:
     """An AudioPlayer, open within `async with`. While the device is away, replies pass in silence."""
 
     def __init__(self, device: str | None = None, notify: Callable[[str], None] = lambda _: None) -> None:
-        self._line = Line("output", device, self._fill, notify, lambda: bool(self._queue))
+        self._line = Line(Choice("output", device), self._fill, notify, lambda: bool(self._queue))
         self._queue, self._lock, self.paused = bytearray(), threading.Lock(), False
         self._resample, self._rate, self._source_rate = Resampler(0), 0, 0
-        self.played: deque[Audio] = deque(maxlen=MAX_BLOCKS)  # for the echo canceller to collect
+        self.played: deque[Audio] = deque(maxlen=MAX_BLOCKS)  # The echo canceller collects these.
 
     async def __aenter__(self) -> Self:
         await self._line.__aenter__()
@@ -39,7 +47,7 @@ class Speaker:
 
     @property
     def idle(self) -> bool:
-        """Whether nothing is playing, and nobody is speaking, which pauses it."""
+        """Whether it has nothing to play, and is not paused for the user to speak."""
         return not (self.paused or self._queue)
 
     def play(self, audio: Audio, *, last: bool = False) -> None:
@@ -90,7 +98,8 @@ class Microphone:
         speaker: Speaker | None = None,
         notify: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._device, self._speaker, self._notify = device, speaker, notify
+        self._choice, self._speaker, self._notify = Choice("input", device), speaker, notify
+        self._silent_seconds: float | None = 0.0  # None once there has been sound, or the hint has been given.
 
     async def capture(self) -> AsyncGenerator[Audio]:
         loop, arrived = asyncio.get_running_loop(), asyncio.Event()
@@ -104,18 +113,30 @@ class Microphone:
                 loop.call_soon_threadsafe(arrived.set)
 
         def notify(message: str) -> None:
-            if line.lost:  # or an utterance that it was hearing would never end
+            if line.lost:
                 heard.append(Audio(bytes(2 * line.rate * LOST_SECONDS), line.rate))
                 arrived.set()
             self._notify(message)
 
-        line = Line("input", self._device, collect, notify, lambda: bool(self._speaker and self._speaker.paused))
+        line = Line(self._choice, collect, notify, lambda: bool(self._speaker and self._speaker.paused))
         async with line:
             played.clear()
             while await arrived.wait():
                 arrived.clear()
                 pcm = _taken(heard, near)
+                if not line.lost:
+                    self._hint_if_silent(pcm)
                 yield Audio(echo.cancel(pcm, _taken(played, far)) if self._speaker else pcm, SPEECH_RATE)
+
+    def _hint_if_silent(self, pcm: bytes) -> None:
+        """A muted microphone, or one that the system denies to this terminal, opens without error and gives zeros."""
+        if self._silent_seconds is None or max(map(abs, array("h", pcm)), default=0) > SILENT_PEAK:
+            self._silent_seconds = None
+            return
+        self._silent_seconds += Audio(pcm, SPEECH_RATE).seconds
+        if self._silent_seconds >= SILENT_SECONDS:
+            self._silent_seconds = None
+            self._notify(SILENT_HINT)
 
 
 def _taken(blocks: deque[Audio], resample: Resampler) -> bytes:

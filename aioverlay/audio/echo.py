@@ -8,26 +8,28 @@ from pywebrtc_audio import EchoCanceller
 
 from aioverlay.core.sound import SPEECH_RATE
 
-_BLOCK = 2 * SPEECH_RATE // 100  # bytes in the 10 ms that WebRTC takes
-_USUAL_LEAD, _MOST_LEAD = 4 * _BLOCK, 100 * _BLOCK  # of what was played, over what has been heard
-_LEAD_BLOCKS = 100  # a lead that lasts this long in silence is no passing delay
-_ECHO_BLOCKS = 100  # an echo has died away after this many
-_JUDGED_BLOCKS = 90
-_SILENT, _LOUD = 8, 2000  # peak to peak
-_NO_ECHO = 0.015  # of what was played: -36 dB
+_BLOCK = 2 * SPEECH_RATE // 100  # WebRTC takes 10 ms at a time, which is this many bytes.
+_USUAL_LEAD = 4 * _BLOCK  # The lead is how far the played (far-end) stream runs ahead of the heard (near-end) one.
+_MOST_LEAD = 100 * _BLOCK
+_LEAD_BLOCKS = 100  # A lead that lasts this long in silence is drift, and not a passing delay.
+_ECHO_BLOCKS = 100  # An echo has died away after this many blocks.
+_JUDGED_BLOCKS = 90  # Whether there is an echo is judged from this many loud blocks.
+_SILENT = 8  # Levels are measured peak to peak.
+_LOUD = 2000
+_NO_ECHO = 0.015  # If less than this share (-36 dB) of what was played comes back, there is no echo.
 
 
 class Echo:
     """Pairs the two streams block by block. The canceller finds the delay between them by itself.
 
-    Where it finds no echo, as on headphones, it takes the user's voice for one, so then it is passed by.
+    Where it finds no echo, as on headphones, it takes the user's voice for one, so then it is bypassed.
     """
 
     def __init__(self) -> None:
         self._canceller = EchoCanceller(SPEECH_RATE)
         self._near, self._far = bytearray(), bytearray()
-        self._played = deque([0], _ECHO_BLOCKS)  # peaks
-        self._returned = deque([True] * _JUDGED_BLOCKS, _JUDGED_BLOCKS)  # whether each loud block came back
+        self._played = deque([0], _ECHO_BLOCKS)  # The level of each recent block.
+        self._returned = deque([True] * _JUDGED_BLOCKS, _JUDGED_BLOCKS)  # Whether each loud block came back.
         self._leads = deque[int](maxlen=_LEAD_BLOCKS)
 
     def cancel(self, heard: bytes, played: bytes) -> bytes:

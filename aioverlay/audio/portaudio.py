@@ -37,15 +37,22 @@ class Device:
     rate: int
     default_input: bool
     default_output: bool
+    host_api: str = ""  # Windows lists each device once for each of these.
 
 
 def list_devices() -> list[Device]:
     library = load()
-    default_in, default_out = library.default.device
+    default_input, default_output = library.default.device
     return [
         Device(
-            *(index, found["name"], found["max_input_channels"], found["max_output_channels"]),
-            *(int(found["default_samplerate"]), index == default_in, index == default_out),
+            index=index,
+            name=found["name"],
+            inputs=found["max_input_channels"],
+            outputs=found["max_output_channels"],
+            rate=int(found["default_samplerate"]),
+            default_input=index == default_input,
+            default_output=index == default_output,
+            host_api=library.query_hostapis(found["hostapi"])["name"],
         )
         for index, found in enumerate(library.query_devices())
     ]
@@ -63,7 +70,7 @@ def load() -> Any:
 
 def _install_command() -> str:
     if sys.platform != "linux":
-        return "pip install --force-reinstall sounddevice"  # whose wheels carry it
+        return "pip install --force-reinstall sounddevice"  # Its wheels carry the library.
     import platform
 
     family = ""
@@ -92,7 +99,7 @@ def hushed() -> Iterator[None]:
 
 def hush_threads() -> None:
     """For a program that owns the screen: ALSA and PortAudio also report from their threads, through C's `stderr`."""
-    with contextlib.suppress(OSError):  # glibc alone lets it be replaced
+    with contextlib.suppress(OSError):  # Only glibc lets it be replaced.
         libc = ctypes.CDLL("libc.so.6")
         libc.fopen.restype = ctypes.c_void_p
         if nowhere := libc.fopen(os.fsencode(os.devnull), b"we"):

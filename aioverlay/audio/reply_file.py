@@ -24,7 +24,7 @@ class ReplyFile:
         self._target, self._speaker = target, speaker or NoSpeaker()
         self._file = None if isinstance(target, Path) else target
         self._rate = 0
-        self._pending = bytearray()  # may yet be cut, so it is not written
+        self._pending = bytearray()  # An interruption may still cut this, so it is not yet written.
         self._length = 0
 
     def __enter__(self) -> Self:
@@ -40,13 +40,13 @@ class ReplyFile:
             self._write()
         finally:
             if self._file and self._file is not self._target:
-                with contextlib.suppress(OSError):  # a failed write has been reported
+                with contextlib.suppress(OSError):  # A failed write has already been reported.
                     self._file.close()
 
     def play(self, audio: Audio) -> None:
         self._speaker.play(audio)
         self._rate = self._rate or audio.rate
-        same = audio.rate == self._rate  # voices differ
+        same = audio.rate == self._rate  # The rate may change with the voice.
         self._pending += (
             audio.pcm if same else soxr.resample(np.frombuffer(audio.pcm, "<i2"), audio.rate, self._rate).tobytes()
         )

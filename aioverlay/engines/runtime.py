@@ -28,7 +28,7 @@ def open_graph(path: Path, *, optimise: bool = False) -> onnxruntime.InferenceSe
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = thread_count()
     options.log_severity_level = 4
-    options.enable_mem_pattern = False  # every run has another shape
+    options.enable_mem_pattern = False  # Input shapes change from run to run, so no allocation plan is reused.
     if not optimise:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.force_spinning_stop", "1")
@@ -37,7 +37,7 @@ def open_graph(path: Path, *, optimise: bool = False) -> onnxruntime.InferenceSe
 
 
 def run_options() -> onnxruntime.RunOptions | None:
-    """What lets the current job be stopped in the middle of a graph."""
+    """The options through which the current job can be stopped in the middle of a graph."""
     return getattr(_job, "options", None)
 
 

@@ -12,8 +12,6 @@ from tests.support.command import AIOVERLAY, EXAMPLES, run
 from tests.support.system import require
 
 TALK = [*AIOVERLAY, "talk", "--json", "-m", "small", "--page", EXAMPLES / "lighthouse.md"]
-# The voice and the timing differ from run to run, and a word said over an echo is now and then misheard.
-pytestmark = pytest.mark.flaky(reruns=2)
 LONG_ANSWER = "Tell me a story about a dragon."
 
 
@@ -49,7 +47,7 @@ def test_a_question_is_answered_aloud(talk):
     latency, reply, _ = talk.turn(samples("How many steps does the stair have?"))
     assert latency < np.inf and "172" in reply
     assert talk.states() == ["listening", "talking", "listening"]
-    assert talk.stderr == ""  # none of ALSA's chatter
+    assert all(line.startswith("The microphone has given") for line in talk.stderr.splitlines())  # ALSA is hushed.
     assert "44100Hz" in talk.rig.streams() and "16000Hz" not in talk.rig.streams()  # the device's own rate
 
 
@@ -69,7 +67,17 @@ def test_a_pause_for_thought_gets_no_answer(talk, first, pause, rest):
     assert first.split()[1] in heard and rest.split()[-1][:4] in heard.lower()
 
 
-@pytest.mark.parametrize("echo", [None, (40, -6), (90, -9), (150, -12), (150, -6)])
+# The echo is mixed in real time, so the canceller meets other samples in each run, and a word may be misheard.
+@pytest.mark.parametrize(
+    "echo",
+    [
+        None,
+        *(
+            pytest.param(echo, marks=pytest.mark.flaky(reruns=2))
+            for echo in [(40, -6), (90, -9), (150, -12), (150, -6)]
+        ),
+    ],
+)
 def test_it_does_not_hear_itself_and_can_be_interrupted(rig, echo):
     if echo:
         rig.echo(*echo)
