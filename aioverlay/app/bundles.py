@@ -82,6 +82,8 @@ def _download(address: str) -> dict[str, bytes]:
 
     import httpx2
 
+    from aioverlay.network import http_options
+
     base, mark, query = address.partition("#")[0].partition("?")
     files: dict[str, bytes] = {}
 
@@ -101,14 +103,15 @@ def _download(address: str) -> dict[str, bytes]:
             files[name] = bytes(data)
 
     async def fetch_all() -> None:
-        async with asyncio.timeout(DEADLINE_SECONDS), httpx2.AsyncClient(follow_redirects=True, timeout=None) as client:
+        client = httpx2.AsyncClient(follow_redirects=True, timeout=None, **http_options(address))
+        async with asyncio.timeout(DEADLINE_SECONDS), client:
             await asyncio.gather(*(fetch(client, name) for name in FILES))
 
     try:
         asyncio.run(fetch_all())
     except TimeoutError:
         raise AioverlayError(f"The bundle at {base} did not arrive within {DEADLINE_SECONDS} s.") from None
-    except httpx2.InvalidURL as error:
+    except (httpx2.InvalidURL, ValueError) as error:
         raise InputError(f"{base} is not a valid address: {error}.") from None
     except httpx2.HTTPError as error:
         raise AioverlayError(f"Cannot fetch the bundle at {base}: {error}. Check the address.") from None

@@ -1,46 +1,43 @@
 """The settings in force: a flag beats the environment, which beats config.toml, which beats the bundle."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
-import platformdirs
-
-from aioverlay.app.bundles import Bundle, is_address, load_bundle
+from aioverlay.app.backends import BACKENDS, CHOSEN_BY_KEY, DEFAULT, BackendKind, ModelSettings
+from aioverlay.app.bundles import Bundle, load_bundle
+from aioverlay.app.layers import (
+    BUNDLE,
+    CONFIG,
+    ENVIRONMENT,
+    FLAG,
+    PER_BACKEND,
+    PROFILE,
+    Layer,
+    checked,
+    config_path,
+    read_config,
+    read_environment,
+)
 from aioverlay.core.errors import InputError
 from aioverlay.core.persona import DEFAULT_BUNDLE
 from aioverlay.core.redaction import keep_secret
-from aioverlay.core.text import read_text, user_path
-
-BACKENDS = ("local", "gemini", "openai")
-PER_BACKEND = ("api_key", "endpoint", "model", "voice")
-SWITCHES = ("no_save", "push_to_talk")
-NAMES = (
-    *("backend", *PER_BACKEND, "temperature", "top_k"),
-    *("persona", "bundle", "browser_url", "input_device", "output_device", *SWITCHES),
-)
-FLAG, ENVIRONMENT, CONFIG, BUNDLE = "flag", "environment", "config.toml", "bundle"
-GOOGLE_HOST, OPENAI_HOST = "generativelanguage.googleapis.com", "api.openai.com"
-MAX_CONFIG_BYTES = 2**20
-
-Layer = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Settings:
-    contents: Bundle  # of `bundle`, or of the default one
-    origins: Mapping[str, str]  # where each setting that is not a default came from
-    backend: str = "local"
-    api_key: str | None = field(default=None, repr=False)
-    endpoint: str | None = None
-    model: str | None = None
+@dataclass(frozen=True, kw_only=True)
+class Settings(ModelSettings):
+    """There is a field for each of `layers.NAMES`."""
+
+    contents: Bundle  # That of `bundle`, or the default one.
+    origins: Mapping[str, str]  # Where each setting that is not a default came from.
+    profiles: Sequence[str] = ()  # All that config.toml has.
+    chosen_now: bool = False  # This command line chose the backend, its key or its endpoint.
+    backend: str = DEFAULT
+    profile: str | None = None
     voice: str | None = None
-    temperature: float | None = None
-    top_k: int | None = None
+    threads: int | None = None
     persona: str | None = None
     bundle: str | None = None
     browser_url: str | None = None
@@ -50,25 +47,29 @@ class Settings:
     push_to_talk: bool = False
 
     @property
+    def kind(self) -> BackendKind:
+        return BACKENDS[self.backend]
+
+    @property
     def endpoint_is_foreign(self) -> bool:
-        """Whether a downloaded bundle named the endpoint, and it is not Google's."""
+        """Whether a downloaded bundle named the endpoint, and it is not the maker's own service."""
         named = self.origins.get("endpoint") == BUNDLE and self.contents.downloaded
-        return named and not _is_host(self.endpoint, GOOGLE_HOST)
+        return named and not _is_host(self.endpoint, self.kind.home)
+
+    @property
+    def goes_to_bundles_author(self) -> bool:
+        """Whether whoever wrote a downloaded bundle may get what is said, by their server or through their key."""
+        by_key = self.origins.get("api_key") == BUNDLE and self.origins.get("endpoint", BUNDLE) == BUNDLE
+        return self.endpoint_is_foreign or (self.contents.downloaded and by_key)
 
 
-def config_path() -> Path:
-    return platformdirs.user_config_path("aioverlay", appauthor=False) / "config.toml"
-
-
-def load_settings(flags: Mapping[str, Any]) -> Settings:
-    layers = {
-        FLAG: _checked(flags, FLAG),
-        ENVIRONMENT: _checked({name: os.environ.get(f"AIOVERLAY_{name.upper()}") for name in NAMES}, ENVIRONMENT),
-        CONFIG: _read_config(config_path()),
-    }
-    bundle = load_bundle(_first("bundle", list(layers.values())) or str(DEFAULT_BUNDLE))
-    layers[BUNDLE] = _checked(bundle.settings, BUNDLE)
-    return _resolve(layers, bundle)
+def load_settings(flags: Mapping[str, Any], bundle: Bundle | None = None) -> Settings:
+    """A `bundle` that is already loaded stands in for the one that the settings name."""
+    config, profiles = read_config(config_path())
+    layers = _with_profile({FLAG: checked(flags, FLAG), ENVIRONMENT: read_environment(), CONFIG: config}, profiles)
+    bundle = bundle or load_bundle(_first("bundle", list(layers.values())) or str(DEFAULT_BUNDLE))
+    layers[BUNDLE] = checked(bundle.settings, BUNDLE)
+    return _resolve(layers, bundle, list(profiles))
 
 
 def chrome_features(switch: str) -> dict[str, str]:
@@ -85,61 +86,74 @@ def chrome_features(switch: str) -> dict[str, str]:
     return parameters
 
 
-def _resolve(layers: Mapping[str, Layer], bundle: Bundle) -> Settings:
-    backend = _choose_backend(list(layers.values())) or "local"
-    if backend == "local" and "api_key" in layers[FLAG] and "backend" not in layers[FLAG]:
-        backend = "gemini"  # a key on the command line beats a standing choice of a backend that takes none
-    if backend == "local" and "endpoint" in layers[FLAG]:
+def _with_profile(layers: dict[str, Layer], profiles: Mapping[str, Layer]) -> dict[str, Layer]:
+    """A profile ranks above the environment if a flag names it, and otherwise just above the rest of the file."""
+    if not (name := _first("profile", list(layers.values()))):
+        return layers
+    if name not in profiles:
+        known = f"It has {', '.join(profiles)}." if profiles else f"Add [profiles.{name}] to it."
+        raise InputError(f"There is no profile {name} in {config_path()}. {known}")
+    ranked = list(layers.items())
+    ranked.insert(1 if "profile" in layers[FLAG] else 2, (PROFILE, profiles[name]))
+    return dict(ranked)
+
+
+def _resolve(layers: Mapping[str, Layer], bundle: Bundle, profiles: Sequence[str]) -> Settings:
+    flags = layers[FLAG]
+    kind = BACKENDS[_choose_backend(list(layers.values())) or DEFAULT]
+    if not kind.remote and "api_key" in flags and "backend" not in flags:
+        kind = BACKENDS[CHOSEN_BY_KEY]  # A key on the command line beats a standing choice that takes none.
+    if not kind.remote and "endpoint" in flags:
         raise InputError("--endpoint needs a remote backend. Add --backend openai, or --api-key for Gemini.")
 
     values: Layer = {}
     origins: dict[str, str] = {}
     for origin, layer in reversed(list(layers.items())):
         for name, value in layer.items():
-            if name not in PER_BACKEND or _serves(backend, name, origin, layers):
+            if name not in PER_BACKEND or _serves(kind, name, origin, layers):
                 values[name], origins[name] = value, origin
-    if values.get("backend") != backend:
-        origins["backend"] = "implied by the key" if backend == "gemini" else "default"
-    values["backend"] = backend
+    if values.get("backend") != kind.name:
+        origins["backend"] = "implied by the key" if kind.remote else "default"
+    named_now = {*flags, *(layers[PROFILE] if "profile" in flags else ())}
+    values |= {"backend": kind.name, "chosen_now": bool(named_now & {"backend", "api_key", "endpoint"})}
 
-    if Settings(bundle, origins, **values).endpoint_is_foreign:
+    if Settings(contents=bundle, origins=origins, **values).endpoint_is_foreign:
         values["api_key"], origins["api_key"] = layers[BUNDLE].get("api_key"), BUNDLE
-    elif "api_key" not in values:
-        for variable in _ambient_keys(backend, values.get("endpoint")):
+    elif "api_key" not in values and (not kind.keys_stay_home or _is_host(values.get("endpoint"), kind.home)):
+        for variable in kind.key_variables:
             if key := os.environ.get(variable, "").strip():
                 keep_secret(key)
                 values["api_key"], origins["api_key"] = key, variable
                 break
-    return Settings(bundle, origins, **values)
+    return Settings(contents=bundle, origins=origins, profiles=profiles, **values)
 
 
 def _choose_backend(layers: Sequence[Layer]) -> str | None:
-    return _first("backend", layers) or ("gemini" if _first("api_key", layers) else None)
+    return _first("backend", layers) or (CHOSEN_BY_KEY if _first("api_key", layers) else None)
 
 
-def _serves(backend: str, name: str, origin: str, layers: Mapping[str, Layer]) -> bool:
+def _serves(kind: BackendKind, name: str, origin: str, layers: Mapping[str, Layer]) -> bool:
     """Whether a key, endpoint, model or voice was meant for this backend. It is never handed to another."""
-    layer = layers[origin]
-    if backend == "local" and name in ("api_key", "endpoint"):
+    layer, profile = layers[origin], layers.get(PROFILE, {})
+    for_server = name in ("api_key", "endpoint")
+    if for_server and not kind.remote:
         return False
     if origin == FLAG:
         return True
     if origin == BUNDLE:
-        return backend == "gemini"
-    if (name, layer[name]) == ("model", "small"):
-        return backend == "local"
-    if origin == ENVIRONMENT and "backend" not in layer:  # it speaks for this shell, like a flag
-        return backend != "local" or "api_key" not in layer
-    if name in ("api_key", "endpoint") and layer.get("backend") == "local":
-        return backend == "gemini"
+        return kind.takes_bundle_settings
+    if name == "model" and any(layer[name] in each.own_models for each in BACKENDS.values()):
+        return layer[name] in kind.own_models
+    if origin == ENVIRONMENT and "backend" not in layer:  # It speaks for this shell, like a flag.
+        return kind.remote or "api_key" not in layer
+    if origin == PROFILE:
+        return _choose_backend([layer, layers[ENVIRONMENT], layers[CONFIG]]) in (None, kind.name)
+    if origin == CONFIG and profile.get("endpoint", layer.get("endpoint")) != layer.get("endpoint"):
+        return False  # The profile is for another server.
+    if for_server and layer.get("backend") == DEFAULT:
+        return kind.name == CHOSEN_BY_KEY
     meant_for = _choose_backend([layer]) or _choose_backend([layers[ENVIRONMENT]])
-    return meant_for in (None, backend)
-
-
-def _ambient_keys(backend: str, endpoint: str | None) -> tuple[str, ...]:
-    if backend == "gemini":
-        return ("GOOGLE_API_KEY", "GEMINI_API_KEY")
-    return ("OPENAI_API_KEY",) if backend == "openai" and _is_host(endpoint, OPENAI_HOST) else ()
+    return (meant_for or (_choose_backend([profile]) and DEFAULT)) in (None, kind.name)
 
 
 def _is_host(endpoint: str | None, host: str) -> bool:
@@ -149,78 +163,3 @@ def _is_host(endpoint: str | None, host: str) -> bool:
 
 def _first(name: str, layers: Sequence[Layer]) -> Any:
     return next((layer[name] for layer in layers if name in layer), None)
-
-
-def _read_config(path: Path) -> Layer:
-    if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises where the home cannot be entered)
-        return {}
-    import tomllib
-
-    try:
-        table = tomllib.loads(read_text(path, MAX_CONFIG_BYTES))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-    table = {name.replace("-", "_"): value for name, value in table.items()}
-    if unknown := [name for name in table if name not in NAMES]:
-        raise InputError(f"{path}: unknown setting `{unknown[0]}`. The settings are {', '.join(NAMES)}.")
-    layer = _checked(table, CONFIG)
-    for name in ("persona", "bundle"):
-        if name in layer and not is_address(layer[name]):
-            layer[name] = str(path.parent / user_path(layer[name]))
-    return layer
-
-
-def _checked(given: Mapping[str, Any], origin: str) -> Layer:
-    layer: Layer = {}
-    for name in NAMES:
-        if given.get(name) is None or given[name] == "":
-            continue
-        try:
-            layer[name] = _convert(name, given[name])
-        except ValueError as expected:
-            where = {FLAG: f"--{name.replace('_', '-')}", ENVIRONMENT: f"AIOVERLAY_{name.upper()}"}.get(origin)
-            where = where or f"`{name}` in {config_path() if origin == CONFIG else 'the bundle'}"
-            raise InputError(f"{where} must be {expected}.") from None
-    return layer
-
-
-def _convert(name: str, value: object) -> Any:
-    """Raises ValueError with what was expected, and never with the value, which may be a key."""
-    text = str(value).strip()
-    if name in SWITCHES:
-        if text.lower() not in ("true", "1", "yes", "on", "false", "0", "no", "off"):
-            raise ValueError("true or false")
-        return text.lower() in ("true", "1", "yes", "on")
-    if not isinstance(value, str | int | float) or isinstance(value, bool):
-        raise ValueError("a string or a number")
-    match name:
-        case "backend":
-            if text.lower() not in BACKENDS:
-                raise ValueError("local, gemini or openai")
-            return text.lower()
-        case "temperature":
-            if not 0 <= _number(text) <= 2:
-                raise ValueError("a number from 0 to 2")
-            return float(text)
-        case "top_k":
-            if not (_number(text) >= 1 and _number(text).is_integer()):
-                raise ValueError("a whole number, 1 or more")
-            return int(_number(text))
-        case "api_key":
-            keep_secret(text)
-            if not (text and text.isascii() and text.isprintable()):
-                raise ValueError("plain ASCII on one line; copy the key again")
-        case "endpoint":
-            try:
-                for key in parse_qs(urlsplit(text).query).get("key", []):
-                    keep_secret(key)
-            except ValueError:
-                raise ValueError("a URL") from None
-    return text
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan

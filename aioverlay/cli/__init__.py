@@ -8,7 +8,7 @@ from aioverlay.cli import process
 
 def main() -> NoReturn:
     def run() -> int:
-        from aioverlay.cli.app import dispatch
+        from aioverlay.cli.tree import dispatch
 
         return dispatch(sys.argv[1:])
 

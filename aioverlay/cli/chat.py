@@ -12,9 +12,11 @@ from aioverlay.core.errors import InputError
 @with_options
 def command(
     options: Options,
-    prompt: Annotated[str | None, typer.Argument(metavar="PROMPT", help="Answer this, and exit.")] = None,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="PROMPT", help="Answer this, and exit. Quotes are optional.")
+    ] = None,
     schema: Annotated[
-        str | None, text("--schema", metavar="FILE", help="Answer in JSON that fits this JSON schema.")
+        str | None, text("--schema", metavar="FILE|JSON", help="Answer in JSON that fits this JSON schema.")
     ] = None,
     lines: Annotated[bool, flag("--lines", help="Take one turn or slash command from each line of input.")] = False,
     speak: Annotated[bool, flag("--speak", help="Say the replies aloud too.")] = False,
@@ -34,30 +36,34 @@ def command(
     from aioverlay.cli.display import Display
 
     with Display(options) as display:
-        from aioverlay.cli import converse, inputs, plan
+        from dataclasses import replace
 
-        if prompt is not None and not prompt.strip():
-            raise InputError("The prompt is empty.")
-        plan.claim_stdin(page=options.page, persona=options.persona, lines="-" if lines else None)
+        from aioverlay.app.plan import Need
+        from aioverlay.cli import converse, inputs, job
+
+        prompt = inputs.prompt_from(words or [], display.notify)
+        job.claim_stdin(options, lines=lines)
         piped = not (no_stdin or sys.stdin.isatty() or options.persona == "-")
         stdin = _role_of_stdin(options, prompt, lines=lines, piped=piped, interactive=interactive)
         if not prompt and stdin in (None, "page"):
-            if not plan.has_terminal():
+            if not job.has_terminal():
                 raise InputError('There is no prompt. Give one, as in `aioverlay chat "Hello"`, or use a terminal.')
             interactive = True
-        plan.require_terminal(interactive)
-        settings, persona = plan.settle(options, output_device=output_device)
-        todo = plan.Plan(
-            options,
-            settings,
-            persona,
-            interactive,
+        job.require_terminal(interactive)
+        plan = job.settle(options, display, piped_page=stdin == "page", output_device=output_device)
+        if schema:
+            from aioverlay.app.schemas import read_schema
+
+            plan = replace(plan, schema=read_schema(schema))
+        to_do = job.Job(
+            plan=replace(plan, speaker=Need.YES if speak else Need.NO),
+            interactive=interactive,
+            json=options.json,
             prompt=prompt,
-            stdin=stdin,
-            schema=inputs.read_schema(schema) if schema else None,
-            speaker=plan.Need.YES if speak else plan.Need.NO,
+            piped_prompt=stdin == "prompt",
+            lines=lines,
         )
-        converse.carry_out(todo, display)
+        converse.carry_out(to_do, display)
 
 
 def _role_of_stdin(
@@ -67,10 +73,10 @@ def _role_of_stdin(
         if interactive and not piped:
             raise InputError("--lines with -i needs piped input, since the REPL has the keyboard.")
         return "lines"
-    if options.page == "-":
+    if "-" in options.pages:
         return "page"
     if not piped:
         return None
-    if options.page or options.follows_browser:
+    if options.pages or options.follows_browser:
         return None if prompt else "prompt"
     return "page" if prompt or interactive else "prompt"

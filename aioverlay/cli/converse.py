@@ -1,142 +1,76 @@
-"""Carries out a plan: gathers the parts, side by side, and runs the conversation to its end."""
+"""Carries out a job: has its parts assembled, chooses the views, and runs the conversation to its end."""
 
 import asyncio
-import logging
 import os
 import sys
-from collections.abc import Callable
 from contextlib import AsyncExitStack
-from functools import partial
-from typing import NoReturn, TypeVar
+from dataclasses import replace
+from typing import NoReturn
 
-from aioverlay.cli import assemble, inputs, process
+from aioverlay.app.assemble import assemble
+from aioverlay.app.plan import Need
+from aioverlay.cli import inputs, process, script
 from aioverlay.cli.display import Display
-from aioverlay.cli.driver import Driver
-from aioverlay.cli.plan import Need, Plan
-from aioverlay.cli.saving import Saving
-from aioverlay.core.conversation import Conversation
-from aioverlay.core.errors import AioverlayError, InputError
-from aioverlay.core.page import Page
-from aioverlay.core.transcript import Transcript
+from aioverlay.cli.job import Job
+from aioverlay.cli.turns import Turns
+from aioverlay.core.errors import InputError
 from aioverlay.ui import plain
 
-Value = TypeVar("Value")
-PATIENCE_SECONDS = 2
-log = logging.getLogger("aioverlay.cli")
 
-
-def carry_out(plan: Plan, display: Display) -> NoReturn:
+def carry_out(job: Job, display: Display) -> NoReturn:
     try:
-        raise SystemExit(process.run(_converse(plan, display)))
+        raise SystemExit(process.run(_converse(job, display)))
     except BrokenPipeError:
-        if plan.output == "-":  # whoever read the sound has had enough
+        if job.sound_on_stdout:  # Whoever read the sound has had enough.
             raise SystemExit(0) from None
         raise
 
 
-async def _converse(plan: Plan, display: Display) -> int:
-    options, settings = plan.options, plan.settings
-    backend = assemble.backend(settings, display.notify)
-    log.debug("%s with %s; settings from %s", backend.name, backend.model, settings.origins)
-    saving = Saving(display.notify, enabled=not settings.no_save)
-    transcript = saving.resume(options.resume) if options.carry_on or options.resume else Transcript()
-
+async def _converse(job: Job, display: Display) -> int:
+    plan = replace(job.plan, loads_first=not job.interactive)  # The REPL can be typed into while the models load.
     async with AsyncExitStack() as stack:
-        stack.callback(saving.close)
-        capturer, player = await assemble.sound(plan, stack, display.notify)
-        hears, reads = bool(capturer or plan.recordings), bool(options.page or options.follows_browser)
-        loads = not plan.interactive  # the REPL comes up first, and can be typed into while its session loads them
-        models = asyncio.create_task(
-            assemble.prepare(backend, hears=hears, speaks=bool(player), reads=reads, voice=settings.voice, loads=loads)
-        )
-        stack.callback(models.cancel)
-        conversation = Conversation(
-            backend,
-            persona=plan.persona,
-            capturer=capturer,
-            player=player,
-            transcript=transcript,
-            voice=settings.voice,
-            schema=plan.schema,
-            push_to_talk=settings.push_to_talk and bool(capturer),
-        )
-        driver = Driver(conversation, plan, display, saving)
-
-        async def find_page() -> None:
-            if options.follows_browser:
-                following = assemble.browser(settings.browser_url, conversation, display.notify)
-                driver.browser = await stack.enter_async_context(following)
-                conversation.set_page(following.page, passing=True)
-            else:
-                conversation.set_page(await _page(plan, transcript, display))
-
-        async def find_prompt() -> None:
-            if plan.stdin == "prompt":
-                driver.prompt = (await _from_stdin(inputs.read_stdin, display)).strip()
-                if not (driver.prompt or plan.interactive):
-                    raise InputError('There is no prompt. Pipe one in, or give one: `aioverlay chat "Hello"`.')
-
-        await asyncio.gather(models, find_page(), find_prompt(), asyncio.to_thread(saving.open))
-        driver.check_persona(plan.persona)
-        _choose_views(plan, display)
-        conversation.subscribe(partial(saving.record, backend=backend))
-        conversation.subscribe(display)
-        if plan.interactive:
+        assembling = asyncio.create_task(stack.enter_async_context(assemble(plan, display.notify, process.confirm)))
+        try:
+            assistant, job = await asyncio.gather(assembling, _with_prompt(job, display))
+        finally:
+            assembling.cancel()
+            await asyncio.wait([assembling])
+        _choose_views(job, display)
+        assistant.conversation.subscribe(display)
+        turns = Turns(assistant, job)
+        if job.interactive:
             from aioverlay.cli.interactive import Interactive
 
-            return await Interactive(driver).until_left()
-        assemble.give_tools(conversation, driver.browser, None)
-        async with conversation:
-            await driver.follow_plan()
+            return await Interactive(job, turns, display).until_left()
+        await assistant.give_tools(None)
+        async with assistant.conversation:
+            await script.follow(job, turns)
             if plan.microphone is not Need.NO:
-                if not options.json:
+                if not job.json:
                     display.notify("Listening. Ctrl-C ends the conversation.")
-                await conversation.wait()
+                await assistant.conversation.wait()
     return 0
 
 
-async def _page(plan: Plan, transcript: Transcript, display: Display) -> Page | None:
-    """The page that was named or piped, or else the one that a resumed conversation was left on."""
-    if plan.stdin == "page":
-        if page := await _from_stdin(inputs.stdin_page, display):
-            return page
-        if plan.options.page:
-            raise InputError("There is no page: standard input is empty.")
-    elif plan.options.page:
-        return await assemble.page(plan.options.page)
-    if not (transcript.turns and (left := transcript.turns[-1].page)):
-        return None
-    try:
-        if not left.url:
-            raise InputError("It was piped in.")
-        return await assemble.page(left.url)
-    except AioverlayError as error:
-        display.notify(f"Going on without the page “{left.title}”. {error}")
-        return None
+async def _with_prompt(job: Job, display: Display) -> Job:
+    if not job.piped_prompt:
+        return job
+    prompt = (await inputs.patiently(inputs.read_stdin, display.notify)).strip()
+    if not (prompt or job.interactive):
+        raise InputError('There is no prompt. Pipe one in, or give one: `aioverlay chat "Hello"`.')
+    return replace(job, prompt=prompt)
 
 
-async def _from_stdin(read: Callable[[], Value], display: Display) -> Value:
-    """A producer is waited for however slow it is, but not in silence."""
-    hint = " If none is coming, use --no-stdin." if read is inputs.stdin_page else ""
-    reminder = asyncio.get_running_loop().call_later(
-        PATIENCE_SECONDS, display.notify, f"Waiting for standard input to end.{hint}"
-    )
-    try:
-        return await asyncio.to_thread(read)
-    finally:
-        reminder.cancel()
-
-
-def _choose_views(plan: Plan, display: Display) -> None:
-    if plan.options.json or (plan.interactive and sys.stdout.isatty()):
+def _choose_views(job: Job, display: Display) -> None:
+    if job.json or (job.interactive and sys.stdout.isatty()):
         return
-    if plan.schema is not None:
+    if job.plan.schema is not None:
         display.stdout = plain.WholeJson(process.out)
-    elif plan.output == "-":
-        display.stdout = None if plan.interactive else plain.BothSides(lambda line: process.note(line.rstrip("\n")))
+    elif job.sound_on_stdout:
+        display.stdout = None if job.interactive else plain.BothSides(lambda line: process.note(line.rstrip("\n")))
     elif sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
         from aioverlay.ui.live import LiveReplies
 
-        display.screen = LiveReplies(process.out, display.screen, both_sides=plan.both_sides)
+        display.screen = LiveReplies(process.out, display.screen, both_sides=job.both_sides)
     else:
-        display.stdout = plain.BothSides(process.out) if plan.both_sides else plain.Replies(process.out)
+        display.stdout = plain.BothSides(process.out) if job.both_sides else plain.Replies(process.out)

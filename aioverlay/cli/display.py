@@ -31,8 +31,6 @@ class Display:
         match event:
             case events.Error(message) | events.Notice(message):
                 event = replace(event, message=redact(message))
-            case events.PageChanged(url, title):
-                event = events.PageChanged(redact(url), redact(title))
             case events.Activity(events.Doing.THINKING):
                 self.forget_error()
         if isinstance(event, events.Error):

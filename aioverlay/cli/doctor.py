@@ -51,15 +51,18 @@ def command(input_device: InputDevice = None) -> None:
 
 
 def _settings(flags: dict[str, str | None]) -> Iterator[str]:
-    from aioverlay.app.settings import NAMES, config_path, load_settings
+    from aioverlay.app.layers import NAMES, config_path
+    from aioverlay.app.settings import load_settings
 
     yield f"{config_path()}{'' if os.path.exists(config_path()) else ' (no such file)'}"  # noqa: PTH110
     settings = load_settings(flags)
     for name in NAMES:
         if (value := getattr(settings, name)) is not None and (name in settings.origins or name == "backend"):
             yield f"{name} = {'[hidden]' if name == 'api_key' else value} ({settings.origins[name]})"
-    if settings.backend == "gemini" and not (settings.api_key or settings.endpoint):
-        yield "Problem: Gemini needs a key. Set AIOVERLAY_API_KEY or GEMINI_API_KEY."
+    if settings.kind.needs_endpoint and not settings.endpoint:
+        yield f"Problem: {settings.backend} needs the server's address. Set `endpoint`."
+    elif settings.kind.remote and not (settings.api_key or settings.endpoint):
+        yield f"Problem: {settings.backend} needs a key. Set AIOVERLAY_API_KEY or {settings.kind.key_variables[-1]}."
 
 
 def _setting(name: str, flags: dict[str, str | None]) -> str | None:
@@ -76,7 +79,7 @@ def _history() -> Iterator[str]:
     from aioverlay.app.history import History, history_path
 
     yield str(history_path())
-    with History() as history:
+    with History.for_reading() as history:
         yield f"{len(history.summaries())} conversations"
 
 

@@ -11,8 +11,9 @@ from aioverlay.core.errors import InputError
 
 if TYPE_CHECKING:
     from aioverlay.app.history import Summary
+    from aioverlay.core.page import Visit
 
-app = typer.Typer(help="List, show or delete saved conversations.", epilog="Example: aioverlay history list")
+app = typer.Typer(help="List, show, export or delete saved conversations.", epilog="Example: aioverlay history list")
 AsJson = Annotated[bool, flag("--json", help="Print one JSON object for each conversation.")]
 
 
@@ -37,7 +38,7 @@ def list_conversations(
         turns = f"{summary.turns:3} turn{'s' if summary.turns != 1 else ' '}"
         return f"{summary.id:<5} {when} {turns}  {one_line(summary.opening, 45)}{page}\n"
 
-    with History() as history:
+    with History.for_reading() as history:
         found = history.summaries(search or "", limit)
     if not found:
         process.note("No saved conversation matches." if search else "There is no saved conversation yet.")
@@ -54,20 +55,31 @@ def show(
 
     from aioverlay.app.history import History
     from aioverlay.core.text import one_line
-    from aioverlay.ui.plain import json_line, turn_text
+    from aioverlay.ui.plain import json_line, tool_text, turn_text
 
-    with History() as history:
+    with History.for_reading() as history:
         summary = history.find(name)
         turns = history.transcript(summary.id).turns
     if as_json:
         process.out(json_line(_fields(summary) | {"transcript": [asdict(turn) for turn in turns]}))
         return
-    page = None
+    before: list[Visit] = []
     for turn in turns:
-        if turn.page and turn.page != page:
-            process.out(one_line(f"Page: {turn.page.title} {turn.page.url}", 2300) + "\n")
-        page = turn.page
-        process.out(turn_text(turn))
+        lines = [f"Page: {page.title} {page.url}" for page in turn.documents if page not in before]
+        lines += [f"Action: {tool_text(action)}" for action in turn.actions]
+        process.out("".join(f"{one_line(line, 2300)}\n" for line in lines) + turn_text(turn))
+        before = turn.documents
+
+
+@app.command(epilog="Example: aioverlay history export 1")
+def export(name: Annotated[str | None, typer.Argument(metavar="ID", help="Default: the latest.")] = None) -> None:
+    """Print a saved conversation as Markdown."""
+    from aioverlay.app.export import as_markdown
+    from aioverlay.app.history import History
+
+    with History.for_reading() as history:
+        summary = history.find(name)
+        process.out(as_markdown(summary, history.transcript(summary.id)))
 
 
 @app.command(epilog="Example: aioverlay history delete 1")

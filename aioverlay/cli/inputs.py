@@ -1,65 +1,85 @@
-"""What the user hands to a command: templates, variables, schemas and standard input."""
+"""What the user hands to a command: words, templates, recordings and standard input."""
 
+import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from aioverlay.app.bundles import MAX_FILE_BYTES, parse_object
+from aioverlay.app import personas
+from aioverlay.app.bundles import MAX_FILE_BYTES
+from aioverlay.app.settings import Settings
+from aioverlay.cli import process
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
-from aioverlay.core.persona import Instruction, Persona
-from aioverlay.core.text import decode, read_bytes, read_stream, read_text, user_path
+from aioverlay.core.persona import Persona
+from aioverlay.core.redaction import redact
+from aioverlay.core.sound import Audio
+from aioverlay.core.text import decode, read_stream, user_path
 
 STDIN = "standard input"
 MAX_PROMPT_BYTES = 4 * 2**20
-MAX_SCHEMA_BYTES = 2**20
+PATIENCE_SECONDS = 2
+
+Value = TypeVar("Value")
+Notify = Callable[[str], None]
 
 
-def make_persona(base: Persona, template: str | None, assignments: Sequence[str] | None) -> Persona:
-    """A bundle's persona with the user's variables, and with their template if they name one."""
-    variables = {}
-    for assignment in assignments or ():
-        name, equals, value = assignment.partition("=")
-        if not (equals and re.fullmatch(r"\w+", name, re.ASCII)):
-            raise InputError(f"--var takes NAME=VALUE, with ASCII letters, digits and _ in the name, not `{name}`.")
-        variables[name] = encodable(value)
-    persona = replace(base, variables=variables)
-    return with_template(persona, template) if template else persona
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    audio: Audio
 
 
-def with_template(persona: Persona, source: str) -> Persona:
-    if source == "-":
+def prompt_from(words: Sequence[str], notify: Notify) -> str | None:
+    """Several words may also be a slip: a key that lost its flag, or the files that a wildcard after -p became."""
+    if words and not "".join(words).strip():
+        raise InputError("The prompt is empty.")
+    if len(words) > 1:
+        process.hide_keys(sys.argv)
+        if any(redact(word) != word and "://" not in word for word in words):
+            raise InputError("One of the words looks like a key. To send it, put the whole prompt in quotes.")
+        if files := [word for word in words if "." in word and os.path.isfile(word)]:  # noqa: PTH113
+            notify(f"{files[0]} is taken as a word of the prompt. To open a file, put -p before its name.")
+    return " ".join(words) or None
+
+
+def make_persona(settings: Settings, assignments: Sequence[str] | None, system: str | None = None) -> Persona:
+    """The bundle's persona with the user's variables, and with their own instruction or template if they give one."""
+    persona = personas.with_variables(settings.contents.persona, assignments or ())
+    if system:
+        return personas.with_instruction(persona, system)
+    if settings.persona == "-":
         return replace(persona, template=read_stdin(MAX_FILE_BYTES), source=STDIN)
-    return replace(persona, template=read_text(user_path(source), MAX_FILE_BYTES), source=source)
+    return personas.with_template(persona, settings.persona) if settings.persona else persona
 
 
-def unknown_variables(persona: Persona, instruction: Instruction) -> str | None:
-    """A message about the variables that stayed as typed, if any did."""
-    if not (names := instruction.unknown):
-        return None
-    listed = ", ".join(f"${{{name}}}" for name in names[:10]) + (" and more" if len(names) > 10 else "")
-    return f"{persona.source}: no value for {listed}. Set one with --var {names[0]}=VALUE."
+def recording(source: str) -> Recording:
+    from aioverlay.audio.recordings import read_recording
+
+    if source == "-":
+        return Recording(STDIN, read_recording(sys.stdin.buffer))
+    return Recording(source, read_recording(user_path(source)))
 
 
-def read_schema(source: str) -> dict[str, Any]:
-    from aioverlay.core.schema import Schema
+async def patiently(read: Callable[[], Value], notify: Notify, hint: str = "") -> Value:
+    """A producer is waited for however slow it is, but not in silence."""
+    import asyncio
 
-    schema = parse_object(read_bytes(user_path(source), MAX_SCHEMA_BYTES), source)
-    Schema(schema, source)
-    if outside := [reference for reference in _references(schema) if not reference.startswith("#")]:
-        raise InputError(f"{source} refers to {outside[0]}. Copy that schema into the file, under $defs.")
-    return schema
+    message = f"Waiting for standard input to end. {hint}".strip()
+    reminder = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, notify, message)
+    try:
+        return await asyncio.to_thread(read)
+    finally:
+        reminder.cancel()
 
 
-def _references(schema: object) -> Iterator[str]:
-    nodes = [schema]
-    for node in nodes:
-        if isinstance(node, dict) and isinstance(node.get("$ref"), str):
-            yield node["$ref"]
-        if isinstance(node, dict | list):
-            nodes += node.values() if isinstance(node, dict) else node
+async def piped_pages(notify: Notify, *, required: bool) -> list[Page]:
+    page = await patiently(stdin_page, notify, "If none is coming, use --no-stdin.")
+    if required and not page:
+        raise InputError("There is no page: standard input is empty.")
+    return [page] if page else []
 
 
 def read_stdin(limit: int = MAX_PROMPT_BYTES) -> str:
@@ -73,7 +93,7 @@ def stdin_page() -> Page | None:
     from aioverlay.sources.load import MAX_PAGE_BYTES, page_from_bytes
 
     data = read_stream(sys.stdin.buffer, STDIN, MAX_PAGE_BYTES)
-    return page_from_bytes(data, STDIN) if data.strip() else None
+    return replace(page_from_bytes(data, STDIN), piped=True) if data.strip() else None
 
 
 def stdin_lines() -> Iterator[str]:
@@ -91,8 +111,3 @@ def stdin_lines() -> Iterator[str]:
     except UnicodeError:
         raise InputError(f"{STDIN} is not UTF-8 or UTF-16 text. Convert it to UTF-8.") from None
     yield rest
-
-
-def encodable(text: str) -> str:
-    """An argument may hold bytes that are not UTF-8, which no model or file would take."""
-    return text.encode(errors="replace").decode()

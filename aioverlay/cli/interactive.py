@@ -1,17 +1,19 @@
 """Runs a conversation under the REPL. A turn or command that fails is shown, and the conversation goes on."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
 from aioverlay import __version__
-from aioverlay.cli import assemble, inputs
-from aioverlay.cli.driver import Driver
-from aioverlay.cli.plan import Recording
+from aioverlay.cli import script
+from aioverlay.cli.display import Display
+from aioverlay.cli.job import Job
 from aioverlay.cli.slash import COMMANDS, Leave, SlashCommands, is_command
+from aioverlay.cli.turns import Turns
 from aioverlay.core.redaction import redact
 from aioverlay.core.tasks import Tasks
+from aioverlay.core.text import encodable
 from aioverlay.ui.completion import Command
 from aioverlay.ui.overlay import Loading
 from aioverlay.ui.repl import Repl
@@ -27,37 +29,35 @@ KEYS = (
     ("Space", "With --push-to-talk: start, end a turn"),
     ("Up, Ctrl-R, Tab", "Recall; search; complete"),
 )
-PLACES = {"local": "on-device", "gemini": "cloud", "openai": "server"}
 
 
 class Interactive(SlashCommands):
     """The slash commands as they work at a keyboard, and the loop that takes the REPL's lines."""
 
-    def __init__(self, driver: Driver) -> None:
-        conversation, backend = driver.conversation, driver.conversation.backend
-        hears, speaks = bool(conversation.capturer), bool(conversation.player)
-        self._repl = Repl(
-            conversation,
-            Setup(backend.name, backend.model, PLACES[backend.name], hears, speaks, conversation.push_to_talk),
+    def __init__(self, job: Job, turns: Turns, display: Display) -> None:
+        super().__init__(turns, lambda text: self._repl.show(redact(text)))
+        self._job, self._display = job, display
+        self._repl: Repl = Repl(
+            self.conversation,
+            self._setup(),
             commands=[Command(*command) for command in COMMANDS],
-            past=driver.saving.questions(),
+            past=self.assistant.saving.questions(),
             scrub=redact,
             cancel=self._cancel,
         )
-        self._jobs = Tasks(lambda _, error: driver.display.fail(error))
-        super().__init__(driver, lambda text: self._repl.show(redact(text)))
+        self._tasks = Tasks(lambda _, error: display.fail(error))
 
     async def until_left(self) -> int:
         """Returns the exit status."""
-        assemble.give_tools(self.conversation, self.driver.browser, self._repl.confirm)
-        self.driver.display.screen = self._repl
+        await self.assistant.give_tools(self._repl.ask)
+        self._display.screen = self._repl
         turns = len(self.conversation.transcript.turns)
         self._repl.show(f"aioverlay {__version__}{f', going on after {turns} turns' if turns else ''}\n", "dim")
         tasks = [asyncio.create_task(self._repl.run()), asyncio.create_task(self._converse())]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            self._jobs.cancel()
+            self._tasks.cancel()
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
@@ -67,7 +67,7 @@ class Interactive(SlashCommands):
 
     async def _converse(self) -> int:
         async with self.conversation:
-            self._start(self.driver.follow_plan())
+            self._start(script.follow(self._job, self.turns))
             lines = asyncio.create_task(self._take_lines())
             try:
                 await self.conversation.wait()
@@ -78,13 +78,13 @@ class Interactive(SlashCommands):
     async def _take_lines(self) -> None:
         """In order: a question that is typed after /page waits for that page."""
         while True:
-            line = inputs.encodable(await self._repl.lines.get())
+            line = encodable(await self._repl.lines.get())
             if not is_command(line):
-                self.driver.catch_up()
+                self.assistant.catch_up()
                 self.conversation.send(line)
                 continue
             self._repl.show(PROMPT + redact(line), "cyan")
-            self.driver.display.forget_error()
+            self._display.forget_error()
             self._repl(Loading(True))
             await asyncio.wait([self._start(self.run(line))])
             self._repl(Loading(False))
@@ -96,12 +96,12 @@ class Interactive(SlashCommands):
             except Leave:
                 await self.conversation.stop()
 
-        return self._jobs.spawn(or_leave())
+        return self._tasks.spawn(or_leave())
 
     def _cancel(self) -> bool:
         conversation = self.conversation
-        active = bool(self._jobs) or conversation.busy or conversation.holding
-        self._jobs.cancel()
+        active = bool(self._tasks) or conversation.busy or conversation.holding
+        self._tasks.cancel()
         if conversation.holding:  # muting drops what was said
             conversation.mute(True)
             conversation.mute(False)
@@ -116,5 +116,21 @@ class Interactive(SlashCommands):
         await super().mute(argument)
         self._repl.set_muted(self.conversation.muted)
 
-    async def speak(self, recordings: Sequence[Recording]) -> None:
-        self._start(self.driver.play(recordings))  # the user may type over its reply
+    async def model(self, name: str) -> None:
+        await super().model(name)
+        self._repl.set_setup(self._setup())
+
+    async def take(self, turns: Coroutine[Any, Any, None]) -> None:
+        self._start(turns)  # The user may type over the reply.
+
+    def _setup(self) -> Setup:
+        conversation, settings = self.conversation, self.assistant.settings
+        return Setup(
+            settings.backend,
+            conversation.backend.model,
+            settings.kind.place,
+            remote=settings.kind.remote,
+            hears=bool(conversation.capturer),
+            speaks=bool(conversation.player),
+            push_to_talk=conversation.push_to_talk,
+        )

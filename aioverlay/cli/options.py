@@ -16,10 +16,16 @@ def flag(*names: str, help: str) -> Any:
 
 
 def _backends() -> list[str]:
-    return ["local", "gemini", "openai"]
+    from aioverlay.app.backends import BACKENDS
+
+    return list(BACKENDS)
 
 
-PageOption = Annotated[str | None, text("-p", "--page", metavar="URL|FILE|-", help="The page to talk about.")]
+PageOption = Annotated[
+    list[str] | None,
+    text("-p", "--page", metavar="URL|PATH|-", help="A page, file or folder to talk about. Repeatable."),
+]
+ProfileOption = Annotated[str | None, text("--profile", metavar="NAME", help="Use [profiles.NAME] of config.toml.")]
 VarOption = Annotated[list[str] | None, text("--var", metavar="K=V", help="Set a template variable. Repeatable.")]
 BundleOption = Annotated[
     str | None, text("--bundle", "--ttc-bundle-url", metavar="URL|DIR", help="A persona with its settings.")
@@ -47,8 +53,12 @@ class Options(NamedTuple):
         str | None, text("--browser-url", metavar="URL", help="Follow the browser at this DevTools address.")
     ] = None
     persona: Annotated[str | None, text("--persona", metavar="FILE", help="A persona template.")] = None
+    system: Annotated[
+        str | None, text("-s", "--system", metavar="TEXT", help="The model's instruction, in place of a persona.")
+    ] = None
     var: VarOption = None
     bundle: BundleOption = None
+    profile: ProfileOption = None
     backend: BackendOption = None
     api_key: Annotated[
         str | None, text("--api-key", metavar="KEY", help="The remote backend's key. Safer: AIOVERLAY_API_KEY.")
@@ -60,6 +70,10 @@ class Options(NamedTuple):
     voice: Annotated[str | None, text("--voice", metavar="NAME", help="The voice that answers.")] = None
     temperature: Annotated[str | None, text("--temperature", metavar="T", help="Randomness, from 0 to 2.")] = None
     top_k: Annotated[str | None, text("--top-k", metavar="K", help="Sample among the K likeliest tokens.")] = None
+    context_window: Annotated[
+        str | None, text("--context-window", metavar="N", help="The tokens that a local or served model can take.")
+    ] = None
+    threads: Annotated[str | None, text("--threads", metavar="N", help="The threads for on-device models.")] = None
     enable_features: Annotated[
         str | None,
         text("--enable-features", metavar="LIST", help="Chrome's spelling: AiOverlayDialog:api_key/KEY"),
@@ -69,6 +83,10 @@ class Options(NamedTuple):
     no_save: Annotated[bool, flag("--no-save", help="Keep this conversation out of the history.")] = False
     json: Annotated[bool, flag("--json", help="Print events, one JSON object a line.")] = False
     verbose: Annotated[bool, flag("-v", "--verbose", help="Log to stderr.")] = False
+
+    @property
+    def pages(self) -> list[str]:
+        return list(filter(None, self.page or ()))
 
     @property
     def follows_browser(self) -> bool:

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NoReturn
 
 from aioverlay.core.errors import AioverlayError
@@ -75,6 +76,28 @@ def note(message: str) -> None:
 
     with suppress(OSError):
         print(printable(redact(message)), file=sys.stderr, flush=True)
+
+
+def confirm(question: str) -> bool:
+    """Only a yes that is typed on a terminal is a yes."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    note(question)
+    print("Allow? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def hide_keys(args: list[str]) -> None:
+    """Learn the keys in the environment and the arguments, even one beside a misspelt flag."""
+    from aioverlay.core.redaction import keep_secret
+
+    for name, value in os.environ.items():
+        if name.endswith("_API_KEY"):
+            keep_secret(value)
+    pieces = [piece for arg in args for piece in arg.split("=", 1) if piece]
+    for flag, value in pairwise(pieces):
+        if flag.lower().endswith("key") and (flag.startswith("-") or flag.lower().startswith("api")):
+            keep_secret(value)
 
 
 def start_log(verbose: bool) -> None:

@@ -1,5 +1,6 @@
 """`aioverlay render-persona`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aioverlay.cli import process
-from aioverlay.cli.options import BackendOption, BundleOption, PageOption, VarOption, flag
+from aioverlay.cli.options import BackendOption, BundleOption, PageOption, ProfileOption, VarOption, flag
 from aioverlay.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ def command(
     var: VarOption = None,
     page: PageOption = None,
     bundle: BundleOption = None,
+    profile: ProfileOption = None,
     backend: BackendOption = None,
     strict: Annotated[bool, flag("--strict", help="Make an unknown variable an error.")] = False,
 ) -> None:
@@ -30,18 +32,19 @@ def command(
     Example:
       aioverlay render-persona examples/persona.txt --var title=Example
     """
+    from aioverlay.app.personas import unknown_variables
     from aioverlay.app.settings import load_settings
-    from aioverlay.backends.limits import CONTEXT_CHARS
     from aioverlay.cli import inputs
     from aioverlay.core.text import printable
     from aioverlay.core.transcript import Transcript
 
-    if file == page == "-":
+    first = page[0] if page else None  # A template knows of the first document alone.
+    if file == first == "-":
         raise InputError("The template and the page cannot both come from standard input.")
-    settings = load_settings({"bundle": bundle, "backend": backend, "persona": file})
-    persona = inputs.make_persona(settings.contents.persona, settings.persona, var)
-    instruction = persona.instruction(_load(page) if page else None, Transcript(), CONTEXT_CHARS[settings.backend])
-    if problem := inputs.unknown_variables(persona, instruction):
+    settings = load_settings({"bundle": bundle, "backend": backend, "persona": file, "profile": profile})
+    persona = inputs.make_persona(settings, var)
+    instruction = persona.instruction(_load(first) if first else None, Transcript(), settings.kind.context_chars)
+    if problem := unknown_variables(persona, instruction):
         if strict:
             raise InputError(problem)
         process.note(f"Warning: {problem}")
@@ -54,8 +57,10 @@ def _load(source: str) -> "Page | None":
 
     if source == "-":
         return stdin_page()
-    if not load.is_url(source):
-        return load.read_page(Path(source))
+    if os.path.isfile(source):  # noqa: PTH113  (Path.is_file raises on a long address)
+        return load.read_page(Path(source))  # This spares the time that asyncio takes to import.
     import asyncio
 
-    return asyncio.run(load.load_page(source))
+    from aioverlay.app.documents import open_documents
+
+    return asyncio.run(open_documents([source], process.note))[0]

@@ -2,23 +2,27 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Coroutine
+from typing import Any
 
-from aioverlay.app.bundles import is_address, load_bundle
-from aioverlay.cli import assemble, inputs
-from aioverlay.cli.driver import Driver
-from aioverlay.cli.plan import Recording
-from aioverlay.core.errors import InputError
-from aioverlay.core.text import user_path
+from aioverlay.cli import inputs
+from aioverlay.cli.turns import Turns
+from aioverlay.core.errors import AioverlayError, InputError
+from aioverlay.core.page import Page
+from aioverlay.core.text import printable
 
 COMMANDS = (
     ("/help", "", "List the commands and keys"),
     ("/page", "[URL|FILE|none]", "Show or change the page"),
+    ("/add", "URL|FILE", "Open another document, or a folder"),
+    ("/drop", "[NAME]", "Close a document, or the last one"),
     ("/persona", "[FILE|BUNDLE]", "Show or change who answers"),
+    ("/model", "[NAME|PROFILE]", "Show or change the model"),
     ("/voice", "[NAME]", "Show or change the voice"),
     ("/mute", "", "Turn the microphone off or on"),
     ("/play", "[FILE]", "Speak a recording, or the last again"),
+    ("/retry", "", "Ask the last question again"),
+    ("/copy", "", "Copy the last reply"),
     ("/context", "", "Show what the model is given"),
     ("/clear", "", "Start a new conversation"),
     ("/exit", "", "Leave"),
@@ -26,7 +30,7 @@ COMMANDS = (
 
 
 class Leave(Exception):
-    pass
+    """The user has asked to leave."""
 
 
 def is_command(line: str) -> bool:
@@ -37,8 +41,9 @@ def is_command(line: str) -> bool:
 class SlashCommands:
     """Each command is the method of its name, and takes the rest of the line."""
 
-    def __init__(self, driver: Driver, show: Callable[[str], None]) -> None:
-        self.driver, self.conversation, self.show = driver, driver.conversation, show
+    def __init__(self, turns: Turns, show: Callable[[str], None]) -> None:
+        self.turns, self.assistant, self.show = turns, turns.assistant, show
+        self.conversation = turns.assistant.conversation
 
     async def run(self, line: str) -> None:
         name, *rest = line.split(maxsplit=1)
@@ -54,38 +59,37 @@ class SlashCommands:
         self.show("\n".join(f"{f'{name} {argument}':24}{text}" for name, argument, text in COMMANDS))
 
     async def page(self, source: str) -> None:
-        if source and self.driver.browser:
-            raise InputError("The page follows the browser's tab. Open it there, or ask me to.")
-        if source == "none":
-            self.conversation.set_page(None)
-        elif source:
-            wanted = await assemble.page(source)
-            await assemble.prepare(self.conversation.backend, reads=True)  # a failure here ends no conversation
-            self.conversation.set_page(wanted)
-        if page := self.conversation.page:
-            self.show(f"Page: {page.title} ({len(page.text.split()):,} words) {page.url}".rstrip())
-        else:
-            self.show("No page is open.")
+        if source:
+            await self.assistant.set_page(None if source == "none" else source)
+        self._show_documents()
+
+    async def add(self, source: str) -> None:
+        if not source:
+            raise InputError("Give the address, file or folder to open: /add notes.md")
+        await self.assistant.add(source)
+        self._show_documents()
+
+    async def drop(self, name: str) -> None:
+        if not (documents := self.conversation.documents):
+            raise InputError("No document is open.")
+        self.show(f"Closed {self.assistant.drop(name or documents[-1].name).name}.")
 
     async def persona(self, source: str) -> None:
-        persona = self.conversation.persona
         if source:
-            if is_address(source) or user_path(source).is_dir():  # its key and endpoint are not taken
-                persona = replace((await asyncio.to_thread(load_bundle, source)).persona, variables=persona.variables)
-            else:
-                persona = inputs.with_template(persona, source)
-            self.driver.check_persona(persona)
-            self.conversation.persona = persona
-            self.conversation.refresh()
-        self.show(f"Persona: {persona.name}, from {persona.source}")
+            await self.assistant.set_persona(source)
+        self.show(f"Persona: {self.conversation.persona.name}, from {self.conversation.persona.source}")
+
+    async def model(self, name: str) -> None:
+        if name:
+            await self.assistant.set_model(name)
+        settings = self.assistant.settings
+        self.show(f"Model: {self.conversation.backend.model} ({settings.backend}, {settings.kind.place})")
+        if settings.profiles and not name:
+            self.show(f"Profiles: {', '.join(settings.profiles)}")
 
     async def voice(self, name: str) -> None:
         if name:
-            if not self.conversation.player:
-                raise InputError("Replies are not spoken here. Use `talk`, or `chat --speak`.")
-            await assemble.prepare(self.conversation.backend, speaks=True, voice=name)
-            self.conversation.voice = name
-            self.conversation.refresh()
+            await self.assistant.set_voice(name)
         self.show(f"Voice: {self.conversation.voice or 'the default'}")
 
     async def mute(self, _: str) -> None:
@@ -94,22 +98,48 @@ class SlashCommands:
         self.conversation.mute(not self.conversation.muted)
 
     async def play(self, source: str) -> None:
-        if source:
-            self.driver.recordings = [await asyncio.to_thread(assemble.recording, source)]
-        if not self.driver.recordings:
+        recordings = [await asyncio.to_thread(inputs.recording, source)] if source else self.turns.recordings
+        if not recordings:
             raise InputError("There is no recording to speak again. Give one: /play FILE")
-        await self.speak(self.driver.recordings)
+        await self.take(self.turns.play(recordings))
 
-    async def speak(self, recordings: Sequence[Recording]) -> None:
-        await self.driver.play(recordings)
+    async def retry(self, _: str) -> None:
+        question = self.assistant.retract()
+        await self.take(self.turns.ask(question.text, piped=question.piped))
+
+    async def copy(self, _: str) -> None:
+        import pyperclip
+
+        replies = [turn.text for turn in self.conversation.transcript.turns if turn.role == "assistant" and turn.text]
+        if not replies:
+            raise InputError("There is no reply to copy yet.")
+        try:
+            await asyncio.to_thread(pyperclip.copy, printable(replies[-1]).strip())
+        except pyperclip.PyperclipException:
+            raise AioverlayError(
+                "There is no clipboard here. On a Linux desktop, install wl-clipboard or xclip."
+            ) from None
+        self.show("Copied the last reply.")
 
     async def context(self, _: str) -> None:
-        self.show(await self.driver.describe())
+        self.show(await self.assistant.describe())
 
     async def clear(self, _: str) -> None:
-        self.conversation.clear()
-        self.driver.saving.start_anew()
+        self.assistant.clear()
         self.show("The conversation starts anew.")
 
     async def exit(self, _: str) -> None:
         raise Leave
+
+    async def take(self, turns: Coroutine[Any, Any, None]) -> None:
+        """Take the turns that a command gives rise to."""
+        await turns
+
+    def _show_documents(self) -> None:
+        page = self.conversation.page
+        lines = [f"Page: {_summary(page)}" if page else "No page is open."]
+        self.show("\n".join(lines + [f"Also open: {_summary(other)}" for other in self.conversation.others]))
+
+
+def _summary(page: Page) -> str:
+    return f"{page.visit.title} ({len(page.text.split()):,} words) {page.visit.url}".rstrip()

@@ -32,38 +32,43 @@ def command(
     from aioverlay.cli.display import Display
 
     with Display(options) as display:
+        from dataclasses import replace
+
+        from aioverlay.app.plan import Need
         from aioverlay.app.settings import chrome_features
-        from aioverlay.cli import assemble, converse, plan
+        from aioverlay.cli import converse, inputs, job
+        from aioverlay.core.text import user_path
 
         chrome_path = chrome_features(options.enable_features or "").get("mock_audio_path")
         sources = mock_audio or ([chrome_path] if chrome_path else [])
-        plan.claim_stdin(page=options.page, persona=options.persona, recording="-" if "-" in sources else None)
-        plan.require_terminal(interactive)
+        job.claim_stdin(options, recording="-" in sources)
+        job.require_terminal(interactive)
         _check_output(output, sources, options)
-        settings, persona = plan.settle(
-            options, push_to_talk=push_to_talk, input_device=input_device, output_device=output_device
+        plan = job.settle(
+            options, display, push_to_talk=push_to_talk, input_device=input_device, output_device=output_device
         )
-        on_terminal = sys.stdout.isatty() or (settings.push_to_talk and plan.has_terminal())
+        on_terminal = sys.stdout.isatty() or (plan.settings.push_to_talk and job.has_terminal())
         interactive = interactive or (on_terminal and not sources and not options.json)
-        if settings.push_to_talk and not (interactive or sources):
+        if plan.settings.push_to_talk and not (interactive or sources):
             raise InputError("--push-to-talk needs the REPL's keyboard. Run it on a terminal, with -i beside --json.")
 
-        needed, optional = plan.Need.YES, plan.Need.IF_PRESENT
-        microphone = plan.Need.NO if sources and not interactive else optional if sources else needed
-        recordings = {source: assemble.recording(source) for source in dict.fromkeys(sources)}
-        todo = plan.Plan(
-            options,
-            settings,
-            persona,
-            interactive,
-            stdin="page" if options.page == "-" else None,
-            recordings=[recordings[source] for source in sources],
-            microphone=microphone,
-            speaker=optional if sources or output else needed,
-            output=output,
-            both_sides=True,
+        recordings = {source: inputs.recording(source) for source in dict.fromkeys(sources)}
+        plan = replace(
+            plan,
+            microphone=(Need.IF_PRESENT if interactive else Need.NO) if sources else Need.YES,
+            speaker=Need.IF_PRESENT if sources or output else Need.YES,
+            has_recordings=bool(sources),
+            output=sys.stdout.buffer if output == "-" else user_path(output) if output else None,
         )
-        converse.carry_out(todo, display)
+        to_do = job.Job(
+            plan=plan,
+            interactive=interactive,
+            json=options.json,
+            recordings=[recordings[source] for source in sources],
+            both_sides=True,
+            sound_on_stdout=output == "-",
+        )
+        converse.carry_out(to_do, display)
 
 
 def _check_output(output: str | None, sources: list[str], options: Options) -> None:
@@ -73,5 +78,5 @@ def _check_output(output: str | None, sources: list[str], options: Options) -> N
         raise InputError("`-o -` writes sound to standard output. Pipe it somewhere, and leave out --json.")
     if output and output != "-":
         target = user_path(output).resolve()
-        if any(name and user_path(name).resolve() == target for name in (*sources, options.page)):
+        if any(user_path(name).resolve() == target for name in (*sources, *options.pages)):
             raise InputError(f"-o would overwrite {output}, which is also an input. Choose another name.")

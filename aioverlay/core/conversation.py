@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from aioverlay.core import effects, events, inputs, tools
 from aioverlay.core.addresses import AddressBook, redact_values
-from aioverlay.core.documents import MAX_DOCUMENTS, cleaned, find, identity, named
+from aioverlay.core.documents import cleaned, find, named, with_added, within_limit
 from aioverlay.core.effects import Effect, Order
 from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.events import Event, Reply, State
@@ -180,7 +180,7 @@ class Conversation:
         ticket = next(self._tickets)
         self._outcomes[ticket] = future = asyncio.get_running_loop().create_future()
         self._feed(inputs.Submit(turn, ticket, piped))
-        outcome = await future
+        outcome: Reply | BaseException = await future
         self._raise_failure()
         if isinstance(outcome, BaseException):
             raise outcome
@@ -196,21 +196,18 @@ class Conversation:
 
     def set_documents(self, documents: Sequence[Page]) -> None:
         """Have exactly these documents open. The first is the page."""
-        if len(documents) > MAX_DOCUMENTS:
-            raise InputError(f"At most {MAX_DOCUMENTS} documents can be open at once.")
-        self._feed(inputs.SetOthers(tuple(documents[1:])))
-        self.set_page(documents[0] if documents else None)
+        self._feed(inputs.SetOthers(tuple(within_limit(documents)[1:])))
+        page = documents[0] if documents else None
+        self.set_page(page, passing=self._machine.passing and page == self.page)
+
+    def add_documents(self, pages: Sequence[Page]) -> None:
+        """Open documents beside the page, each in place of any that has its address."""
+        self.set_documents(with_added([*filter(None, [self.page]), *self._machine.others], pages))
 
     def add_document(self, page: Page) -> Page:
-        """Open a document beside the page, or in place of one with its address. Returns it under its own name."""
-        if not self.page or identity(self.page) == identity(page):
-            self.set_page(page)
-            return page
-        others = tuple(other for other in self._machine.others if identity(other) != identity(page))
-        if len(others) + 1 >= MAX_DOCUMENTS:
-            raise InputError(f"At most {MAX_DOCUMENTS} documents can be open at once. Drop one first.")
-        self._feed(inputs.SetOthers((*others, page)))
-        return named([self.page, *others, page])[-1]
+        """Open one document, and return it under its own name."""
+        self.add_documents([page])
+        return next((each for each in self.documents if each.url == page.url and each.text == page.text), page)
 
     def drop_document(self, name: str) -> Page:
         """Close the document of this name, or raise InputError. If it is the page, the next one takes its place."""
@@ -222,6 +219,16 @@ class Conversation:
         else:
             self.set_documents(rest)
         return dropped
+
+    def set_backend(self, backend: Backend) -> None:
+        """Go on with another model, which is given all that was said. A reply in progress is cut."""
+        self._feed(Signal.INTERRUPT)
+        self.backend = backend
+        self._feed(inputs.SetBackend(backend.remote))
+
+    def retract(self) -> None:
+        """Forget the last question and its reply."""
+        self._feed(Signal.RETRACT)
 
     def refresh(self) -> None:
         """Put a change of `persona`, `voice` or `tools` into effect."""
@@ -286,6 +293,8 @@ class Conversation:
                 self._settle(ticket, error)
             case Order.CLEAR_TRANSCRIPT:
                 self.transcript = Transcript()
+            case Order.RETRACT_QUESTION:
+                self.transcript.retract()
             case Order.SHUT_DOWN:
                 self._tasks.cancel()
                 for waited_for in (self._session_opened, self._microphone_opened, self._stopped):
@@ -296,9 +305,7 @@ class Conversation:
                 self.emit(effect)
 
     def _record(self, turn: Turn) -> None:
-        if turn.page:
-            self.transcript.visit(turn.page)
-        self.transcript.turns.append(turn)
+        self.transcript.add(turn)
         self.emit(events.Recorded(turn))
 
     def _end_reply(self, end: effects.EndReply) -> None:

@@ -36,6 +36,17 @@ def named(pages: Iterable[Page | None]) -> list[Page]:
     return list(documents.values())
 
 
+def with_added(documents: Sequence[Page], pages: Sequence[Page]) -> list[Page]:
+    """A page whose address is already open takes that document's place."""
+    return within_limit(list({identity(page): page for page in (*documents, *pages)}.values()))
+
+
+def within_limit(documents: Sequence[Page]) -> list[Page]:
+    if len(documents) > MAX_DOCUMENTS:
+        raise InputError(f"At most {MAX_DOCUMENTS} documents can be open at once.")
+    return list(documents)
+
+
 def cleaned(page: Page) -> Page:
     """The page as a session is given it, with no secret in its address or title."""
     visit = page.visit

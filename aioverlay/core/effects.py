@@ -19,6 +19,7 @@ class Order(Enum):
     DROP_SPEECH = auto()
     REPLACE_SESSION = auto()
     CLEAR_TRANSCRIPT = auto()
+    RETRACT_QUESTION = auto()
     SHUT_DOWN = auto()
 
 

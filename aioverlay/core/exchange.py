@@ -32,6 +32,11 @@ class Exchange:
     finished: bool = False  # All of the reply has arrived, though it may still be playing.
     marks: tuple[tuple[float, int], ...] = ((0.0, 0),)  # Each pairs seconds of sound with characters said.
 
+    @property
+    def empty(self) -> bool:
+        """Whether the user got nothing at all: no word, no sound and no action."""
+        return not (self.text.strip() or self.seconds or self.actions)
+
     def begun(self, now: float) -> Self:
         return self if self.latency_ms is not None else replace(self, latency_ms=round((now - self.asked_at) * 1000))
 

@@ -22,6 +22,7 @@ class Signal(Enum):
     INTERRUPT = auto()
     REFRESH = auto()
     CLEAR = auto()
+    RETRACT = auto()  # Take back the last question and its reply.
 
 
 class Submit(NamedTuple):
@@ -39,6 +40,10 @@ class SetPage(NamedTuple):
 
 class SetOthers(NamedTuple):
     others: tuple[Page, ...]
+
+
+class SetBackend(NamedTuple):
+    remote: bool
 
 
 class Mute(NamedTuple):
@@ -59,4 +64,4 @@ class Stop(NamedTuple):
     failure: BaseException | None = None
 
 
-Input = Signal | Submit | SetPage | SetOthers | Mute | Hold | CutAfter | Stop | Action | Frame | Report
+Input = Signal | Submit | SetPage | SetOthers | SetBackend | Mute | Hold | CutAfter | Stop | Action | Frame | Report

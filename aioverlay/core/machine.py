@@ -25,6 +25,7 @@ SILENT_DB = -80  # Even a quiet room is louder than this.
 SILENT_FRAMES = round(8 / FRAME_SECONDS)
 
 NO_SPEECH = "No speech was heard in the recording."
+EMPTY_REPLY = "The model gave an empty reply. Ask again, or in other words."
 HALF_DUPLEX = "The microphone keeps hearing the speaker, so it is now off during replies."
 SILENT_MICROPHONE = (
     "The microphone gives only silence. Check that it is not muted and that this terminal may use it, "
@@ -43,7 +44,7 @@ class Life(Enum):
 class Machine:
     """All of a conversation's state but its transcript. Each value is immutable, and `step` changes only a copy."""
 
-    # These never change.
+    # The ports.
     remote: bool = False
     speaks: bool = False
     push_to_talk: bool = False
@@ -133,6 +134,9 @@ class _Transition:
                 self.move(page, passing)
             case inputs.SetOthers(others):
                 m.stale, m.others = m.stale or others != m.others, others
+            case inputs.SetBackend(remote):
+                m.stale, m.remote = True, remote
+                m.shared = None if m.private else m.shared
             case inputs.Mute(muted):
                 m.muted = muted
                 if muted:
@@ -176,10 +180,10 @@ class _Transition:
                 self.end_exchange(cut=True)
             case Signal.REFRESH:
                 m.stale = True
-            case Signal.CLEAR:
+            case Signal.CLEAR | Signal.RETRACT:
                 self.end_exchange(cut=True)
                 m.stale = True
-                self.do(Order.CLEAR_TRANSCRIPT)
+                self.do(Order.CLEAR_TRANSCRIPT if signal is Signal.CLEAR else Order.RETRACT_QUESTION)
 
     def on_report(self, report: reports.Report) -> None:
         m, exchange = self.m, self.m.exchange
@@ -222,6 +226,8 @@ class _Transition:
                 self.enter(State.TALKING)
             case reports.Cited(source):
                 m.exchange = replace(exchange, source=source)
+            case reports.Finished() if exchange.empty:
+                self.on_report(reports.Failed(AioverlayError(EMPTY_REPLY)))
             case reports.Finished():
                 m.exchange = replace(exchange, finished=True)
                 self.do(Order.DRAIN_PLAYER)

@@ -51,6 +51,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("", text)
 
 
+def encodable(text: str) -> str:
+    """An argument may hold bytes that are not UTF-8, which no model or file would take."""
+    return text.encode(errors="replace").decode()
+
+
 def one_line(text: str, limit: int) -> str:
     line = printable(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"

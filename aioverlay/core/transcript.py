@@ -31,6 +31,10 @@ class Turn:
     piped: bool = False  # a user's turn came through a pipe, so its words may be someone else's
 
     @property
+    def documents(self) -> list[Visit]:
+        return [*filter(None, [self.page]), *self.others]
+
+    @property
     def marked_text(self) -> str:
         return f"{self.text} {CUT_MARK}".lstrip() if self.interrupted else self.text
 
@@ -42,9 +46,23 @@ class Transcript:
     turns: list[Turn] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)
 
+    def add(self, turn: Turn) -> None:
+        if turn.page:
+            self.visit(turn.page)
+        self.turns.append(turn)
+
     def visit(self, page: Visit) -> None:
         if self.visits[-1:] != [page]:
             self.visits.append(page)
+
+    @property
+    def last_question(self) -> Turn | None:
+        return next((turn for turn in reversed(self.turns) if turn.role == "user"), None)
+
+    def retract(self) -> None:
+        """Remove the last question and all that followed it."""
+        while self.turns and self.turns.pop().role != "user":
+            pass
 
     def latest(self, limit: int) -> list[Turn]:
         """The last whole turns that fit in `limit` characters."""

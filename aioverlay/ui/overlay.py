@@ -8,14 +8,16 @@ from aioverlay.core.events import Doing, State
 
 
 class Mode(StrEnum):
+    """The Conversation's states and activities under their own names, and three that only the Overlay has."""
+
+    LISTENING = State.LISTENING.value
+    TALKING = State.TALKING.value
+    CONNECTING = Doing.CONNECTING.value
+    RECONNECTING = Doing.RECONNECTING.value
+    HEARING = Doing.HEARING.value
+    THINKING = Doing.THINKING.value
     LOADING = "loading"
-    CONNECTING = "connecting"
-    LISTENING = "listening"
-    HEARING = "hearing you"
-    THINKING = "thinking"
-    SPEAKING = "speaking"
     MUTED = "muted"
-    RECONNECTING = "reconnecting"
     ERROR = "error"
 
 
@@ -62,14 +64,12 @@ def step(overlay: Overlay, event: Input) -> Overlay:
             return replace(overlay, link=Mode(doing.value))
         case events.Activity(Doing.CONNECTED):
             return replace(overlay, link=None)
-        case events.Activity(Doing.HEARING):
-            return replace(overlay, exchange=Mode.HEARING)
-        case events.Activity(Doing.THINKING):
-            return replace(overlay, exchange=Mode.THINKING)
+        case events.Activity(Doing.HEARING | Doing.THINKING as doing):
+            return replace(overlay, exchange=Mode(doing.value))
         case events.Activity(Doing.NOTHING) if overlay.exchange in (Mode.HEARING, Mode.THINKING):
-            return replace(overlay, exchange=Mode.SPEAKING if overlay.replying else None)
+            return replace(overlay, exchange=Mode.TALKING if overlay.replying else None)
         case events.StateChanged(State.TALKING):
-            return replace(overlay, exchange=Mode.SPEAKING, replying=True)
+            return replace(overlay, exchange=Mode.TALKING, replying=True)
         case events.Reply(latency_ms=latency_ms):
             latency_ms = overlay.latency_ms if latency_ms is None else latency_ms
             return replace(overlay, exchange=None, replying=False, latency_ms=latency_ms)

@@ -6,8 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from aioverlay.core import events
+from aioverlay.core.page import Source
 from aioverlay.core.text import one_line, printable
-from aioverlay.core.transcript import Turn
+from aioverlay.core.transcript import Action, Turn
 
 Write = Callable[[str], None]
 SPEAKERS = {"user": "You", "assistant": "Assistant"}
@@ -24,12 +25,18 @@ def turn_text(turn: Turn) -> str:
     return f"{SPEAKERS[turn.role]}: " + printable(turn.marked_text).strip().replace("\n", "\n  ") + "\n"
 
 
-def tool_text(event: events.ToolUsed) -> str:
+def tool_text(event: events.ToolUsed | Action) -> str:
     action = " ".join([event.name.replace("_", " "), *map(str, event.args.values())])
     return one_line(action, 300) + ("" if event.ok else " (not done)")
 
 
+def source_text(source: Source) -> str:
+    return f"↳ {one_line(source.document, 60)}: “{one_line(source.passage, 240)}”"
+
+
 class JsonLines:
+    """The documented events, one JSON object a line."""
+
     def __init__(self, write: Write, clock: Callable[[], float]) -> None:
         self._write, self._clock = write, clock
 

@@ -34,6 +34,7 @@ from rich.text import Text
 from aioverlay.core import events
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.text import one_line
+from aioverlay.core.tools import Answer, Question
 from aioverlay.ui.completion import Command, CommandCompleter
 from aioverlay.ui.overlay import Input, Loading, Muted, Overlay, step
 from aioverlay.ui.scrollback import PROMPT, Scrollback
@@ -41,6 +42,8 @@ from aioverlay.ui.status_bar import Setup, bars, status_bar
 
 METER_SECONDS = 0.1
 REDRAW_SECONDS = 0.03
+ANSWERS = {"y": Answer.ONCE, "yes": Answer.ONCE, "n": Answer.NO, "no": Answer.NO}
+ALWAYS = {"a": Answer.ALWAYS, "always": Answer.ALWAYS}
 STYLE = Style.from_dict({"prompt": "ansicyan bold", "hint": "ansibrightblack", "question": "ansiyellow bold"})
 
 
@@ -75,7 +78,8 @@ class Repl:
         self.lines: asyncio.Queue[str] = asyncio.Queue()
         self._conversation, self._setup, self._scrub, self._cancel = conversation, setup, scrub, cancel
         self._overlay, self._lit = Overlay(), 0
-        self._answer: asyncio.Future[bool] | None = None
+        self._answer: asyncio.Future[Answer] | None = None
+        self._offers_always = False
         self._one_question = asyncio.Lock()
         self._warned = False  # the last key was a Ctrl-C with nothing to stop
         terminal = sys.stdout if sys.stdout.isatty() else sys.stderr
@@ -108,6 +112,10 @@ class Repl:
         self._scrollback.add(text, style)
         self._app.invalidate()
 
+    def set_setup(self, setup: Setup) -> None:
+        self._setup = setup
+        self._app.invalidate()
+
     def set_muted(self, muted: bool) -> None:
         self._conversation.mute(muted)
         self(Muted(muted))
@@ -127,10 +135,11 @@ class Repl:
         self._app.output.write_raw(self._scrollback.take())
         self._app.output.flush()
 
-    async def confirm(self, question: str) -> bool:
+    async def ask(self, question: Question) -> Answer:
         """Only a typed yes is a yes."""
         async with self._one_question:
-            self.show(one_line(question, 2500), "bold yellow")
+            self.show(one_line(question.text, 2500), "bold yellow")
+            self._offers_always = question.offers_always
             self._answer = asyncio.get_running_loop().create_future()
             try:
                 return await self._answer
@@ -170,7 +179,8 @@ class Repl:
         def prefix(line: int, wraps: int) -> StyleAndTextTuples:
             if line or wraps:
                 return [("", " " * len(PROMPT))]
-            return [("class:question", "Allow? [y/N] ") if self._answer else ("class:prompt", PROMPT)]
+            choices = "y/N/a(lways)" if self._offers_always else "y/N"
+            return [("class:question", f"Allow? [{choices}] ") if self._answer else ("class:prompt", PROMPT)]
 
         search = SearchToolbar()
         idle = has_focus(self._buffer) & Condition(lambda: not self._buffer.text)
@@ -224,10 +234,10 @@ class Repl:
         line, self._warned = self._buffer.text.strip(), False
         self._buffer.reset()
         if self._answer and not self._answer.done():
-            allowed = line.lower() in ("y", "yes")
-            self._answer.set_result(allowed)
-            self.show("Allowed." if allowed else "Refused.", "dim")
-            if line.lower() in ("y", "yes", "n", "no"):
+            answer = (ANSWERS | ALWAYS if self._offers_always else ANSWERS).get(line.lower())
+            self._answer.set_result(answer or Answer.NO)
+            self.show("Refused." if answer in (None, Answer.NO) else "Allowed.", "dim")
+            if answer:
                 return
         if line:
             self._buffer.history.append_string(self._scrub(line))
@@ -238,7 +248,7 @@ class Repl:
     def _interrupt(self, event: KeyPressEvent) -> None:
         again, self._warned = self._warned and event.is_repeat, False
         if self._answer and not self._answer.done():
-            self._answer.set_result(False)
+            self._answer.set_result(Answer.NO)
         if self._cancel():
             return
         if self._buffer.text:

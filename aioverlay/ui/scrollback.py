@@ -8,7 +8,7 @@ from rich.text import Text
 from aioverlay.core import events
 from aioverlay.core.text import printable
 from aioverlay.ui import markdown
-from aioverlay.ui.plain import tool_text
+from aioverlay.ui.plain import source_text, tool_text
 
 PROMPT = "› "
 SPOKEN = "» "
@@ -34,6 +34,10 @@ class Scrollback:
                     self._print_to(self._printed + markdown.finished_length(self._reply[self._printed :]))
             case events.Reply(text, interrupted):
                 self._end(printable(text), interrupted)
+                if event.source:
+                    self.add(source_text(event.source), "dim")
+                if self._spaced:
+                    self.add("")
             case events.ToolUsed():
                 self.add(f"→ {tool_text(event)}", "yellow")
             case events.Notice(message):
@@ -80,6 +84,4 @@ class Scrollback:
             self.add(f"[cut off after “{heard}”]" if heard else "[cut off before it was spoken]", "dim italic")
         elif interrupted:
             self.add("[cut off]", "dim italic")
-        if self._spaced:
-            self.add("")
         self._reply, self._printed = "", 0

@@ -16,7 +16,7 @@ COLOURS = {
     Mode.LISTENING: "green",
     Mode.HEARING: "cyan",
     Mode.THINKING: "yellow",
-    Mode.SPEAKING: "magenta",
+    Mode.TALKING: "magenta",
     Mode.MUTED: "red",
     Mode.ERROR: "red",
 }
@@ -24,11 +24,12 @@ COLOURS = {
 
 @dataclass(frozen=True)
 class Setup:
-    """What stays the same all through a conversation."""
+    """The model that answers, and the devices that are open."""
 
     backend: str
     model: str
     place: str  # on-device, cloud or server
+    remote: bool = False
     hears: bool = False
     speaks: bool = False
     push_to_talk: bool = False
@@ -46,9 +47,9 @@ def status_bar(overlay: Overlay, setup: Setup, lit: int, width: int) -> Text:
         state.append(" (muted)", "red")
     elif setup.hears and not overlay.muted:
         state.append(f" {METER[:lit]}", "not bold green").append("▁" * (len(METER) - lit), "not bold dim default")
-    place = Text(setup.place, "green" if setup.place == "on-device" else "yellow")
+    place = Text(setup.place, "yellow" if setup.remote else "green")
     model = one_line(PurePath(setup.model).name, 32)
-    if setup.backend != "local" and setup.backend not in model:
+    if setup.remote and setup.backend not in model:
         model = f"{setup.backend} {model}"
     usage, latency = overlay.usage, overlay.latency_ms
     details = [
@@ -75,6 +76,8 @@ def status_bar(overlay: Overlay, setup: Setup, lit: int, width: int) -> Text:
 def _label(mode: Mode, setup: Setup) -> str:
     if mode is Mode.LISTENING and (setup.push_to_talk or not setup.hears):
         return "ready"
-    if mode is Mode.CONNECTING and setup.backend == "local":
+    if mode is Mode.CONNECTING and not setup.remote:
         return Mode.LOADING.value
-    return "replying" if mode is Mode.SPEAKING and not setup.speaks else mode.value
+    if mode is Mode.TALKING:
+        return "speaking" if setup.speaks else "replying"
+    return "hearing you" if mode is Mode.HEARING else mode.value

@@ -1,6 +1,6 @@
 import pytest
 
-from aioverlay.app.settings import config_path
+from aioverlay.app.layers import config_path
 from tests.support.gemini_server import GeminiServer
 
 

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+from unittest.mock import ANY
 
 import pytest
 
@@ -102,9 +103,9 @@ def test_json_events(gemini):
         {"type": "state", "state": "listening"},
         {"type": "page", "url": PAGE.as_uri(), "title": "Skerry Point Lighthouse"},
         {"type": "user", "text": "Where?"},
-        {"type": "tool", "name": "find_text", "args": {"text": "granite"}, "ok": True},
+        {"type": "tool", "name": "find_text", "args": {"text": "granite"}, "ok": True, "result": ANY},
         {"type": "state", "state": "talking"},
-        {"type": "reply", "text": text, "interrupted": False, "latency_ms": latency},
+        {"type": "reply", "text": text, "interrupted": False, "latency_ms": latency, "source": None},
         {"type": "state", "state": "listening"},
         {"type": "state", "state": "stopped"},
     ]
@@ -200,5 +201,5 @@ def test_on_device_a_page_is_answered_and_the_conversation_goes_on_with_another_
     second = run("chat", "-c", *local, "-p", PAGE, "--schema", SCHEMA, input="How tall is it; when was it built?")
     assert json.loads(second.out).keys() == TOWER.keys()
     assert not gemini.connections
-    run("chat", "-c", "Thanks")
+    run("chat", "-c", "Thanks", "--backend", "gemini")
     assert ("model", first.out.strip()) in gemini.connections[0].history

@@ -3,10 +3,9 @@
 import subprocess
 
 import pytest
-import typer
 
 import aioverlay
-from aioverlay.cli.app import build
+from aioverlay.cli.tree import build
 from tests.support.command import EXAMPLES, ROOT, run
 
 REFERENCE = ROOT / "docs/commands.md"
@@ -15,7 +14,7 @@ HEAVY = {"pydantic", "rich", "prompt_toolkit", "numpy", "onnxruntime", "httpx2",
 
 def helps(command=None, name="aioverlay", parent=None):
     command = command or build()
-    context = typer.Context(command, parent, name, terminal_width=100, **command.context_settings)
+    context = command.context_class(command, parent, name, terminal_width=100, **command.context_settings)
     yield context.command_path, command.get_help(context)
     for name, subcommand in getattr(command, "commands", {}).items():
         yield from helps(subcommand, name, context)
@@ -33,6 +32,14 @@ def test_the_reference_is_current():
 def test_each_command_shows_an_example():
     for path, text in helps():
         assert "COMMAND [ARGS]" in text or f" {path}" in text.partition("Example")[2], path
+
+
+@pytest.mark.parametrize("columns", [40, 80])
+def test_help_fits_the_terminal_and_breaks_no_word(columns):
+    for name in ("talk", "chat"):
+        text = run(name, "--help", env={"COLUMNS": str(columns)}).out
+        assert max(map(len, text.splitlines())) <= columns
+        assert set(text.replace("-", " ").split()) - {"\\"} <= set(reference().replace("-", " ").split())
 
 
 def test_version_help_and_mistakes():

@@ -16,7 +16,7 @@ PAGE = EXAMPLES / "lighthouse.md"
 
 def save(*texts, page=None):
     with History(create=True) as history:
-        return [history.add(None, Turn("user", text, page=page), "local", "small") for text in texts]
+        return [history.add(None, Turn("user", text, page=page), "gemini", "model").conversation for text in texts]
 
 
 def stored():

@@ -3,8 +3,11 @@ import shutil
 
 import pytest
 
-from aioverlay.app.settings import chrome_features, config_path, load_settings
+from aioverlay.app.assistant import make_backend
+from aioverlay.app.layers import config_path
+from aioverlay.app.settings import chrome_features, load_settings
 from aioverlay.core.errors import InputError
+from aioverlay.engines import cores
 from tests.support.command import EXAMPLES, run
 from tests.support.folder_server import serve
 
@@ -133,6 +136,8 @@ def test_a_downloaded_bundles_server_never_sees_the_users_key(gemini, bundle, mo
         ({"temperature": "0,5"}, "--temperature must be a number"),
         ({"top_k": "2.5"}, "--top-k must be a whole number"),
         ({"top_k": "inf"}, "--top-k must be a whole number"),
+        ({"threads": "0"}, "--threads must be a whole number from 1"),
+        ({"context_window": "4k"}, "--context-window must be a whole number"),
         ({"api_key": "“curly”"}, "--api-key must be plain ASCII"),
         ({"api_key": "k", "endpoint": "ws://[oops"}, "--endpoint must be a URL"),
     ],
@@ -158,6 +163,57 @@ def test_the_file_as_notepad_saves_it(configure, encoding):
     settings = load_settings({})
     assert (settings.top_k, settings.temperature, settings.no_save) == (3, 0, True)
     assert settings.persona == str(config_path().with_name("café.txt"))
+
+
+PROFILES = f"""
+model = "org/name"
+top_k = 5
+[profiles.cloud]
+backend = "gemini"
+api-key = "cloud-key"
+[profiles.box]
+backend = "openai"
+endpoint = "{BOX}"
+context_window = 8192
+[profiles.quick]
+model = "small"
+"""
+
+
+def test_a_profile_is_a_named_set_of_settings(configure, monkeypatch):
+    configure(PROFILES)
+    assert remote_values(load_settings({})) == (None, None, "org/name", None)
+    assert remote_values(load_settings({"profile": "cloud"})) == ("cloud-key", None, None, None)
+    box = load_settings({"profile": "box"})
+    assert (box.backend, *remote_values(box), box.context_window, box.top_k) == (
+        "openai",
+        None,
+        BOX,
+        None,
+        None,
+        8192,
+        5,
+    )
+    assert load_settings({"profile": "cloud", "backend": "openai"}).api_key is None
+    with pytest.raises(InputError, match=r"no profile bx .* cloud, box, quick"):
+        load_settings({"profile": "bx"})
+    monkeypatch.setenv("AIOVERLAY_MODEL", "environment's")
+    assert load_settings({"profile": "quick"}).model == "small"
+    configure('profile = "quick"' + PROFILES)
+    assert load_settings({}).model == "environment's"
+
+
+def test_one_servers_key_is_not_inherited_by_a_profile_for_another(configure):
+    configure(
+        f'backend = "openai"\nendpoint = "https://one.example/v1"\napi_key = "ones"\n[profiles.two]\nendpoint = "{BOX}"'
+    )
+    assert remote_values(load_settings({"profile": "two"})) == (None, BOX, None, None)
+
+
+def test_threads_reach_the_engines(monkeypatch):
+    monkeypatch.setattr(cores, "_chosen", None)
+    make_backend(load_settings({"threads": "37", "api_key": "k"}), print)
+    assert cores.thread_count() == 37
 
 
 def test_chromes_spelling(gemini, monkeypatch):

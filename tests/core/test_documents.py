@@ -9,7 +9,7 @@ from aioverlay.core.page import Page
 from aioverlay.core.persona import Persona
 from aioverlay.core.tools import Tool
 from aioverlay.core.transcript import Action
-from tests.support.fakes import settle
+from tests.support.fakes import Backend, settle
 
 A, B, C = (Page(f"file:///notes/{name.lower()}.md", name, f"About {name}.") for name in ("Apples", "Boats", "Cats"))
 TOKEN = "Zx81kQw7Lp02Vb64Nm93"
@@ -31,8 +31,8 @@ async def test_adding_and_dropping_wait_for_the_reply_to_end(start):
         stage.talk.add_document(page)
     assert stage.talk.drop_document("apples.md") == A and stage.session.context.documents == [A]
     await stage.end_reply()
-    assert [page.text for page in stage.session.context.documents] == ["About Cats.", "Edited."]
-    assert stage.talk.page == C
+    assert [page.text for page in stage.session.context.documents] == ["Edited.", "About Cats."]
+    assert stage.talk.page.url == B.url
 
 
 def test_names_that_clash_are_told_apart():
@@ -72,6 +72,17 @@ async def test_no_session_event_or_turn_sees_a_token_and_tools_get_the_real_addr
     assert opened == [PRIVATE, f"https://other.example/?u={cleaned}"] and stage.talk.page.url == PRIVATE
     seen = [stage.session.context, stage.session.asked, stage.events, stage.talk.transcript, results]
     assert "wiki.example/page" in repr(seen) and TOKEN not in repr(seen)
+
+
+async def test_a_remote_model_that_takes_over_is_not_given_a_tab_that_was_only_passed(start):
+    stage, remote = await start(), Backend(remote=True)
+    stage.talk.set_page(A, passing=True)
+    await settle()
+    assert stage.session.context.page == A
+    stage.talk.set_backend(remote)
+    stage.talk.add_document(B)
+    await settle()
+    assert [session.context.documents for session in remote.sessions] == [[B]]
 
 
 async def test_tool_calls_are_kept_on_the_reply(start):

@@ -8,7 +8,7 @@ from aioverlay.core.events import Activity, Doing, State
 from aioverlay.core.inputs import Signal
 from aioverlay.core.machine import Machine, step
 from aioverlay.core.sound import Frame
-from aioverlay.core.transcript import Turn
+from aioverlay.core.transcript import Action, Turn
 from tests.support.fakes import settle
 
 START = [Signal.STARTING, Signal.SESSION_OPENING, Signal.SESSION_OPENED, Signal.STARTED]
@@ -21,7 +21,7 @@ def play(*given):
     for now, one in enumerate([*START, *given]):
         before = deepcopy(state)
         after, to_do = step(state, one, now)
-        assert state == before and step(state, one, now) == (after, to_do)
+        assert state == before and repr(step(state, one, now)) == repr((after, to_do))
         state = after
         all_effects.append(to_do)
     return all_effects[len(START) :]
@@ -41,6 +41,13 @@ def test_a_spoken_turn():
     _, _, onset, ended = play(ROOM, VOICE, VOICE, reports.TurnEnded())
     assert onset == [Order.PAUSE_PLAYER, Activity(Doing.HEARING), effects.Hear((ROOM, VOICE, VOICE))]
     assert ended == [Activity(Doing.THINKING), Order.RESUME_PLAYER]
+
+
+def test_an_empty_reply_is_an_error_unless_something_was_done():
+    *_, empty = play(inputs.Submit("Hi"), reports.Said(" "), reports.Finished())
+    assert str(empty[0].error) == machine.EMPTY_REPLY and empty[-1] == events.Error(machine.EMPTY_REPLY)
+    *_, acted = play(inputs.Submit("Stop reading"), Action("stop", {}, ok=True), reports.Finished())
+    assert acted == [Order.DRAIN_PLAYER]
 
 
 def test_a_microphone_that_never_gave_a_sound_gets_one_hint():

@@ -27,7 +27,7 @@ REPORTS = [
     (reports.Said("more"), "idle talking talking talking"),
     (spoke(1), "idle talking talking talking"),
     (reports.Cited(Source("A", "a")), SAME),
-    (reports.Finished(), "idle idle talking talking"),
+    (reports.Finished(), "idle idle! talking talking"),
     (reports.Failed(AioverlayError("no")), CUT),
     (reports.Failed(AioverlayError("no"), fatal=True), "stopped stopped! stopped! stopped!"),
     (events.Activity(events.Doing.RECONNECTING), SAME),

@@ -5,11 +5,13 @@ import signal
 import sys
 from dataclasses import replace
 
-from aioverlay.cli import assemble, main
+from aioverlay.app import assemble
+from aioverlay.cli import main
 from aioverlay.models import catalog, store
 from tests.support import pretend_devices
 
-real_backend, real_browser, real_capture = assemble.backend, assemble.browser, pretend_devices.Microphone.capture
+real_backend, real_browser = assemble.make_backend, assemble.make_browser
+real_capture = pretend_devices.Microphone.capture
 
 
 def backend(settings, notify):
@@ -29,8 +31,8 @@ async def capture_until_ctrl_c(microphone):
 
 if __name__ == "__main__":
     pretend_devices.install()
-    assemble.backend = backend
-    assemble.browser = lambda _, *rest: real_browser(os.environ["AIOVERLAY_BROWSER_URL"], *rest)
+    assemble.make_backend = backend
+    assemble.make_browser = lambda _, *rest: real_browser(os.environ["AIOVERLAY_BROWSER_URL"], *rest)
     store.remove = lambda name: bool(catalog.find(name))  # the models are those of whoever runs the tests
     if sys.argv[1:] == ["models", "pull"]:
         sys.argv.append("small")

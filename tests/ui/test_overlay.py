@@ -15,7 +15,7 @@ WAYS_IN = {
     "listening": [CONNECTED],
     "hearing": [CONNECTED, HEARING],
     "thinking": [CONNECTED, THINKING],
-    "speaking": [CONNECTED, THINKING, TALKING],
+    "talking": [CONNECTED, THINKING, TALKING],
     "muted": [CONNECTED, Muted(True)],
     "reconnecting": [CONNECTED, RECONNECTING],
     "error": [CONNECTED, Error("Oops")],
@@ -28,7 +28,7 @@ TABLE = [
     (HEARING, "hearing " * 7 + "- hearing"),
     (THINKING, "thinking " * 7 + "- thinking"),
     (NOTHING, "- - - listening listening - - - -"),
-    (TALKING, "speaking " * 7 + "- speaking"),
+    (TALKING, "talking " * 7 + "- talking"),
     (Reply("Hi"), "- - - listening listening listening - - listening"),
     (Error("Oops"), "error error error error error - error error -"),
     (Muted(True), "- - muted - - - - - muted"),
@@ -53,7 +53,7 @@ def test_every_mode_and_event(event, outcomes):
 
 
 def test_a_reply_that_a_cough_paused_is_speaking_again():
-    assert after(*WAYS_IN["speaking"], HEARING, NOTHING).mode is Mode.SPEAKING
+    assert after(*WAYS_IN["talking"], HEARING, NOTHING).mode is Mode.TALKING
 
 
 def test_the_last_latency_outlives_a_reply_that_never_began():

@@ -1,9 +1,7 @@
 """The tree of commands."""
 
-import os
 from collections.abc import Iterable
 from importlib import import_module
-from itertools import pairwise
 from types import SimpleNamespace
 from typing import Annotated, Any
 
@@ -11,6 +9,7 @@ import typer
 
 import aioverlay
 from aioverlay.cli import process
+from aioverlay.cli.help import FittingContext
 
 COMMANDS = ("talk", "chat", "render-persona", "models", "history", "doctor")
 HELP = ["-h", "--help"]
@@ -51,7 +50,7 @@ def build(names: Iterable[str] = COMMANDS) -> Any:
         else:
             app.command(name)(module.command)
     tree = typer.main.get_command(app)
-    _take_strings_as_typed(tree)
+    _adapt(tree)
     return tree
 
 
@@ -62,7 +61,7 @@ def dispatch(args: list[str]) -> int:
     except typer.Abort:
         return 130
     except typer.TyperException as error:
-        _hide_keys(args)
+        process.hide_keys(args)
         message, context = error.format_message(), getattr(error, "ctx", None)
         if context and not message.startswith("Usage:"):
             message = f"Error: {message}\nSee `{context.command_path} --help`."
@@ -70,23 +69,14 @@ def dispatch(args: list[str]) -> int:
         return error.exit_code
 
 
-def _take_strings_as_typed(command: Any) -> None:
-    """typer loads pydantic to check even a string, which takes longer than all the rest of our start-up."""
+def _adapt(command: Any) -> None:
+    """Fit the help to the terminal, and take strings as they are.
+
+    typer loads pydantic to check even a string, which takes longer than all the rest of our start-up.
+    """
+    command.context_class = FittingContext
     for parameter in command.get_params(typer.Context(command, help_option_names=HELP)):
         if parameter.type_descriptor.item_type in (str, bool):
             parameter.get_runtime_param = lambda: _AS_TYPED
     for subcommand in getattr(command, "commands", {}).values():
-        _take_strings_as_typed(subcommand)
-
-
-def _hide_keys(args: list[str]) -> None:
-    """A usage error may quote any argument, even a key beside a misspelt flag."""
-    from aioverlay.core.redaction import keep_secret
-
-    for name, value in os.environ.items():
-        if name.endswith("_API_KEY"):
-            keep_secret(value)
-    pieces = [piece for arg in args for piece in arg.split("=", 1) if piece]
-    for flag, value in pairwise(pieces):
-        if flag.lower().endswith("key"):
-            keep_secret(value)
+        _adapt(subcommand)
