@@ -4,9 +4,10 @@ A page or a tool's result can steer the model, so a call proves nothing. Only wh
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, dropwhile, pairwise
+from itertools import accumulate, dropwhile, groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
 from aioverlay.core.errors import ToolError
@@ -46,7 +47,8 @@ class Consent:
     async def to_switch(self, tab: str) -> None:
         """Even a miss tells the model something about the user's tabs."""
         said = set(terms(self._latest))
-        if not (said >= set(terms(tab)) - {"tab"} and said & {"tab", "switch"}):
+        meant = said & {"tab", "switch"} or not self._conversation.backend.remote
+        if not (meant and said >= set(terms(tab)) - {"tab"}):
             await self.require(f'Switch to the tab "{tab}"?')
 
     async def to_close(self, title: str) -> None:
@@ -56,6 +58,12 @@ class Consent:
         """`names` are the control's, and `others` those of the rest of the page's controls."""
         if not any(self._names(name, others, undoable) and self._commands(name) for name in names):
             await self.require(question)
+
+    async def to_click_link(self, label: str, name: str) -> None:
+        """A link only leads somewhere, so it is enough that the user has spoken of it, by the `name` that found it."""
+        said = set(terms(self._latest))
+        if not (said >= set(terms(name)) or said >= set(terms(label))) or self._besides(label) & wording.DENYING:
+            await self.require(f'Click "{label}"?')
 
     async def to_type(self, label: str, text: str) -> None:
         if not (self._quotes(text) and self._gives(label, text)):
@@ -119,10 +127,14 @@ class Consent:
         return bool(shared) and not fits_another and (undoable or own[0] in shared)
 
     def _commands(self, label: str) -> bool:
-        """Whether this turn is an order about the control, as "Press Save" and "Save it" are."""
-        rest, opening = self._besides(label), dropwhile(wording.LEAD_INS.__contains__, words(self._latest))
-        leads = next(opening, "") in words(label)[:1]
-        return bool(leads or rest & wording.ACTING) and not rest & wording.DOUBTING
+        """Whether a clause of this turn is an order about the control, as "Press Save" and "Save it" are."""
+        own = words(label)
+        for _, group in groupby(words(self._latest), wording.JOINING.__contains__):
+            clause = list(dropwhile(lambda word: word in wording.LEAD_INS and word not in own, group))
+            shares = any(term in "".join(clause) for term in terms(label))
+            if clause and (clause[0] in own[:1] or (shares and wording.PRESSING.intersection(clause))):
+                return not self._besides(label) & wording.DOUBTING
+        return False
 
     def _gives(self, label: str, value: str) -> bool:
         """Whether this turn gives the value for a control, as "Type Ann" and "My name is Ann" do."""
@@ -131,9 +143,8 @@ class Consent:
 
     def _quotes(self, text: str) -> bool:
         """Whether this turn has the text, give or take its case, spaces and marks, spoken or written."""
-        wanted, said = (
-            [word for word in words(each) if word not in wording.SPOKEN_MARKS] for each in (text, self._latest)
-        )
+        marked = (re.sub(r"(?<=\d)[.,](?=\d)", "point", each) for each in (text, self._latest))  # 1.00 is not 100.
+        wanted, said = ([word for word in words(each) if word not in wording.SPOKEN_MARKS] for each in marked)
         starts = {0, *accumulate(map(len, said))}
         whole, part = "".join(said), "".join(wanted)
         return bool(part) and any(whole.startswith(part, at) and at + len(part) in starts for at in starts)

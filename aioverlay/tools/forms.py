@@ -86,6 +86,8 @@ class Forms:
         links = [each for each in page.links if not (tab and each.url.endswith("#"))]  # a script works those
         found = targets.find_pressable(name, links, view.controls if view else [], link=link)
         if isinstance(found, Link):
+            if not link:
+                await self._consent.to_click_link(found.label, name)
             return await self._navigation.follow(found.url)
         if not view:
             cure = "" if link else " To press buttons, I need the page in the browser."

@@ -42,7 +42,8 @@ def part(page: Page, offset: int = 0) -> str:
 
 def within(lines: Iterable[str]) -> str:
     """As many of the lines as suit one result, fenced."""
-    kept, room = [], LIST_CHARS
+    kept: list[str] = []
+    room = LIST_CHARS
     for line in lines:
         if (room := room - len(line) - 1) < 0:
             return fenced("\n".join(kept)) + "\n(There are more.)"

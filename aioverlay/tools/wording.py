@@ -20,10 +20,11 @@ TICKED = _words("yes on true tick ticked check checked")
 UNTICKED = _words("no off false untick unticked uncheck unchecked")
 
 # Words without which the user has not asked for something, though they may have spoken of it.
-ACTING = _words(
-    "click press tap hit push tick untick check uncheck toggle turn switch select choose pick set change "
-    "type enter write put fill search submit send open follow expand"
+PRESSING = _words(
+    "click press tap hit push tick untick check uncheck toggle turn switch select choose pick open expand"
 )
+ACTING = PRESSING | _words("set change type enter write put fill search submit send follow")
+JOINING = _words("and then")
 LOOKING = ("look at", "you see", "screenshot", "screen", "picture", "image", "photo", "chart", "graph", "diagram")
 ADDING = _words("add bring compare compared comparison versus vs difference differ tab page one")
 OTHER_TAB = _words("other both two next")
@@ -32,7 +33,7 @@ LAST_PAGE = _words("last previous earlier before")
 LEAD_INS = _words("please now ok okay yes then and so just can could would will you go ahead lets")
 
 # Words that turn a request into its opposite, or into a question about it.
-DENYING = _words("not dont never without avoid")
+DENYING = _words("not dont never without avoid nicht kein nie pas jamais non nao nunca mai niet geen nooit")
 DOUBTING = DENYING | _words("what whats why how if whether should which where when who does did")
 
 # What a search engine says when it takes us for a program.
