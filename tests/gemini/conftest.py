@@ -1,19 +1,12 @@
-import ssl
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
-from types import SimpleNamespace
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from aioverlay.backends.gemini import GeminiBackend
 from aioverlay.backends.gemini.service import Timing
 from tests.support import fakes
+from tests.support.certificates import self_signed
 from tests.support.gemini_server import GeminiServer
 from tests.support.stage import Stage
 
@@ -45,17 +38,4 @@ async def start(server):
 
 @pytest.fixture
 def tls(tmp_path):
-    """A self-signed certificate for 127.0.0.1, and a server's context that has it."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=loopback")
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    (path := tmp_path / "loopback.pem").write_bytes(
-        certificate.public_bytes(Encoding.PEM) + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(path)
-    return SimpleNamespace(certificate=path, context=context)
+    return self_signed(tmp_path)

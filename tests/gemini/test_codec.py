@@ -50,10 +50,10 @@ def audio_frame(data, mime="audio/pcm;rate=24000"):
 
 def test_one_frame_can_hold_every_message_and_endings_follow_content():
     messages = codec.decode(json.dumps(EVERYTHING).encode())
-    assert {type(message) for message in messages} == set(get_args(codec.Message))
+    assert {type(message) for message in messages} == set(get_args(codec.ServerMessage))
     assert messages == [
         codec.Ready(),
-        codec.Voice(active=False),
+        codec.VoiceActivity(active=False),
         codec.UserWords("in"),
         codec.Sound(Audio(b"\0\0", 24_000)),
         codec.ReplyWords("written", written=True),
@@ -87,7 +87,7 @@ def test_malformed_frames(frame):
 @given(damaged(EVERYTHING))
 def test_any_frame_decodes_or_is_called_malformed(body):
     with suppress(codec.MalformedError):
-        assert all(isinstance(message, codec.Message) for message in codec.decode(json.dumps(body)))
+        assert all(isinstance(message, codec.ServerMessage) for message in codec.decode(json.dumps(body)))
 
 
 @given(st.binary(min_size=1), st.sampled_from([base64.b64encode, base64.urlsafe_b64encode]), st.booleans())
@@ -99,7 +99,7 @@ def test_sound_survives_either_alphabet_with_or_without_padding(half, encode, pa
 
 @given(st.text(min_size=1), st.binary())
 def test_what_we_send_fits_googles_types_and_arrives_unchanged(text, pcm):
-    turn = check(codec.content([("user", text)], complete=True).decode())["clientContent"]["turns"][0]
+    turn = check(codec.content([("user", [text])], complete=True).decode())["clientContent"]["turns"][0]
     blob = check(codec.sound(pcm).decode())["realtimeInput"]["audio"]
     response = check(codec.result(codec.Call("1", "f", {}), text, ok=True).decode())["toolResponse"]
     assert turn["parts"] == [{"text": text}] and base64.b64decode(blob["data"], validate=True) == pcm
@@ -107,4 +107,4 @@ def test_what_we_send_fits_googles_types_and_arrives_unchanged(text, pcm):
 
 
 def test_an_undecodable_argument_is_sent_as_valid_text():
-    assert b'"caf?"' in codec.content([("user", "caf\udce9")], complete=True)
+    assert b'"caf?"' in codec.content([("user", ["caf\udce9"])], complete=True)

@@ -137,6 +137,8 @@ async def test_a_large_frame_is_read_and_one_past_the_limit_is_refused(start):
         ((1008, "Request had invalid authentication credentials. Expected OAuth 2"), "refused the API key"),
         ((1008, "models/x is not found for API version v1beta, or is not supp"), "no Live model named gemini-3.8-live"),
         (QUOTA, "quota"),
+        ((1011, "Your prepayment credits are depleted. Please go to AI Studio."), "no credit left"),
+        ((1007, "User location is not supported for the API use."), "not offered where"),
         ((1007, "No voice named \x1b[2J Bob"), r"refused the request \(No voice named \[2J Bob\)"),
         (403, "refused the API key"),
         (404, "not a Gemini Live endpoint"),
@@ -201,12 +203,12 @@ async def test_a_key_revoked_later_stops_the_conversation(start, server):
 @pytest.mark.parametrize("steps", range(10))
 async def test_it_stops_at_any_step_of_losing_the_connection(start, server, steps):
     stage = await start()
-    line = stage.talk._sessions.current._line
+    connection = stage.talk._sessions.current._connection
     server.drop()
-    while line.up:
+    while connection.up:
         await asyncio.sleep(0)
     for _ in range(steps):
         await asyncio.sleep(0)
     async with asyncio.timeout(20):
         await stage.talk.stop()
-    assert not line.up
+    assert not connection.up

@@ -5,16 +5,17 @@ import json
 
 import pytest
 
-from aioverlay.backends.gemini.result import Result
+from aioverlay.backends.gemini.result import ResultFunction
 from aioverlay.core import events
 from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.tools import Tool
 from tests.support.fakes import silence, until, voice
-from tests.support.gemini_server import Reply
+from tests.support.gemini_server import Reply, sound
 
 TO = {"type": "object", "properties": {"to": {"enum": ["top", "end"]}}, "additionalProperties": False}
 CALL = {"toolCall": {"functionCalls": [{"id": "c1", "name": "scroll", "args": {"to": "end"}}]}}
 DONE = {"serverContent": {"turnComplete": True}}
+ANSWER = {"serverContent": sound() | {"outputTranscription": {"text": "Done."}, "turnComplete": True}}
 
 
 class Scroll:
@@ -50,17 +51,55 @@ async def test_pitfalls_13_and_14_declarations_and_results(start, server):
     ]
 
 
-@pytest.mark.parametrize("answer", ["Done.", ""])
-async def test_pitfall_15_a_turn_that_ends_at_the_call_does_not_end_the_tool(start, server, answer):
+async def test_pitfall_15_a_turn_that_ends_at_the_call_does_not_end_the_tool(start, server):
     scroll, frames = Scroll(slow=True), [CALL, DONE, {"usageMetadata": {"totalTokenCount": 1}}]
-    stage = await start(Reply(frames=frames), tools=scroll.tools, timing={"reply": 1})
+    stage = await start(Reply(frames=frames), tools=scroll.tools)
     asking = asyncio.create_task(stage.talk.ask("Scroll."))
     await until(lambda: stage.seen(events.Usage))
     scroll.may_end.set()
     await until(lambda: server.tool_results)
-    if answer:
-        server.push({"serverContent": {"outputTranscription": {"text": answer}, "turnComplete": True}})
-    assert (await asking).text == answer and not scroll.cancelled
+    server.push(ANSWER)
+    assert (await asking).text == "Done." and not scroll.cancelled
+
+
+@pytest.mark.parametrize("ending", [[DONE], [{"serverContent": {"generationComplete": True}}, DONE]])
+@pytest.mark.parametrize("stray", [sound(), {"outputTranscription": {"text": " "}}], ids=["sound", "transcript"])
+async def test_a_stray_frame_after_a_quick_tool_does_not_end_the_reply(start, server, stray, ending):
+    stage = await start(Reply(frames=[CALL]), tools=Scroll().tools)
+    asking = asyncio.create_task(stage.talk.ask("Scroll."))
+    await until(lambda: server.tool_results)
+    for frame in ({"serverContent": stray}, *ending, ANSWER):
+        server.push(frame)
+    assert (await asking).text.strip() == "Done."
+
+
+async def test_an_answer_may_begin_long_after_the_tool(start):
+    stage = await start(Reply(frames=[CALL, DONE, 0.5, ANSWER]), tools=Scroll().tools, timing={"after_tool": 0.01})
+    assert (await stage.talk.ask("Scroll.")).text == "Done."
+
+
+async def test_no_answer_after_a_tool_is_an_error(start):
+    stage = await start(Reply(frames=[CALL, DONE]), tools=(scroll := Scroll()).tools, timing={"reply": 1})
+    with pytest.raises(AioverlayError, match="empty reply"):
+        await stage.talk.ask("Scroll.")
+    assert scroll.runs == 1
+
+
+async def test_a_model_that_has_used_its_calls_is_told_to_answer(start, server):
+    stage = await start(Reply("Done.", calls=[("back", {})] * 13), tools=(scroll := Scroll()).tools)
+    assert (await stage.talk.ask("Back.")).text == "Done."
+    assert scroll.runs == 12 and "Answer with what you have" in server.tool_results[-1][1]["error"]
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+async def test_endless_calls_fail_the_turn_and_the_next_starts_afresh(start, at_once):
+    many = {"toolCall": {"functionCalls": [{"id": f"c{number}", "name": "back"} for number in range(200)]}}
+    endless = Reply(frames=[many, DONE]) if at_once else Reply(calls=[("back", {})] * 200)
+    stage = await start(endless, Reply("Done.", calls=[("back", {})]), tools=(scroll := Scroll()).tools)
+    with pytest.raises(AioverlayError, match="kept calling tools"):
+        await stage.talk.ask("Back.")
+    assert (runs := scroll.runs) <= 12
+    assert (await stage.talk.ask("Once more.")).text == "Done." and scroll.runs == runs + 1
 
 
 @pytest.mark.parametrize("how", ["speech", "key"])
@@ -141,10 +180,10 @@ async def test_no_valid_result_is_a_failure_with_no_text(start, reply):
 def test_a_reference_is_never_fetched(server):
     server.refusals.append(404)
     with pytest.raises(ValueError, match="cannot be followed"):
-        Result({"$ref": f"http://127.0.0.1:{server.port}/schema.json"}).text({"json": "1"})
+        ResultFunction({"$ref": f"http://127.0.0.1:{server.port}/schema.json"}).text({"json": "1"})
     assert server.refusals
 
 
 def test_a_wrong_schema_is_bad_input():
     with pytest.raises(InputError, match="not a valid JSON schema"):
-        Result({"type": "text"})
+        ResultFunction({"type": "text"})

@@ -5,9 +5,11 @@ import traceback
 
 import pytest
 
-from aioverlay.backends.gemini import GeminiBackend
+from aioverlay import network
+from aioverlay.backends.gemini import GeminiBackend, service
 from aioverlay.core.errors import AioverlayError, InputError
 from tests.support.gemini_server import PATH, GeminiServer, Reply
+from tests.support.proxy import Proxy, use_proxy
 
 KEY = "AQ.very-secret-key"
 
@@ -69,3 +71,24 @@ async def test_tls_needs_a_trusted_certificate(start, tls, monkeypatch):
         stage = await start(gemini={"endpoint": secure.url})
         assert (await stage.talk.ask("Hi")).text == "You said: Hi"
         await stage.talk.stop()
+
+
+async def test_the_socket_uses_the_systems_certificates(start, tls, monkeypatch):
+    """Python's own store is empty in python.org's build for macOS."""
+    options, connect = {}, service._Connect
+    monkeypatch.setattr(service, "_Connect", lambda url, **given: options.update(given) or connect(url, **given))
+    with GeminiServer(ssl=tls.context) as secure, pytest.raises(AioverlayError, match="not trusted"):
+        await start(gemini={"endpoint": secure.url})
+    assert options["ssl"] is network.certificates()
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5", "socks"])
+async def test_the_socket_goes_through_the_users_proxy(start, tls, monkeypatch, scheme):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tls.certificate))
+    with GeminiServer(ssl=tls.context) as secure, Proxy() as proxy:
+        use_proxy(monkeypatch, f"{scheme}://{proxy.address}")
+        stage = await start(gemini={"endpoint": f"wss://far.test:{secure.port}"})
+        assert (await stage.talk.ask("Hi")).text == "You said: Hi" and proxy.hosts == ["far.test"]
+        await stage.talk.stop()
+    with pytest.raises(AioverlayError, match="proxy"):
+        await start(gemini={"endpoint": f"wss://far.test:{secure.port}"})

@@ -2,7 +2,7 @@
 
 import pytest
 
-from aioverlay.core import ear, events
+from aioverlay.core import events, machine
 from aioverlay.core.page import Page
 from tests.support.fakes import Player, silence, until, voice
 from tests.support.gemini_server import Reply
@@ -43,17 +43,16 @@ async def test_speech_cuts_a_reply(start, server, playback):
     stage.player.advance()
     await replies(stage, 2)
     assert stage.turns == ["question", "one two [cut off]", "Hello there.", "You said: Hello there."]
-    await until(lambda: any('"one two"' in text for _, text in server.connections[0].history))
+    await until(lambda: ("model", "one two [cut off]") in server.connections[-1].history)
 
 
-async def test_the_model_learns_of_the_cut_while_the_user_is_still_speaking(start, server):
+async def test_no_turn_is_left_open_before_sound(start, server):
     stage = await playing(start, server)
     await stage.microphone.feed(voice(25))
     await replies(stage, 1)
     await stage.microphone.feed(silence(30))
     await until(lambda: len(server.questions) == 2)
-    note, question = (text for _, text in server.connections[0].history[2:4])
-    assert '"one two"' in note and question == "Hello there."
+    assert all(frame["clientContent"]["turnComplete"] for frame in server.frames if "clientContent" in frame)
 
 
 async def test_speech_cuts_a_reply_that_is_still_being_made(start, server):
@@ -152,11 +151,11 @@ async def test_pitfall_9_a_model_that_hears_itself_stops_being_fed_its_echo(star
     server.default = server.hears = "the lamp is lit at dusk"
     stage = await start(live=True, player=Player())
     stage.talk.send("question")
-    for count in range(1, ear.MAX_ECHOES + 2):
+    for count in range(1, machine.MAX_ECHOES + 2):
         await until(lambda count=count: len(stage.seen(events.Delta)) == 6 * count)
         stage.player.advance(0.5)
         await stage.microphone.feed(*SPEECH)
-    assert not stage.player.paused and len(server.questions) == 1 + ear.MAX_ECHOES
+    assert not stage.player.paused and len(server.questions) == 1 + machine.MAX_ECHOES
 
 
 async def test_pitfall_12_push_to_talk_keeps_a_pause_in_the_turn(start, server):

@@ -99,7 +99,7 @@ async def test_what_the_persona_places_is_not_sent_twice(start, server):
     assert server.connections[1].history[:3] == [("user", "first"), ("model", "One."), ("user", "second")]
 
 
-@pytest.mark.parametrize("model", ["gemini-3.8-live", "gemini-2.5-flash-native-audio-latest"])
+@pytest.mark.parametrize("model", ["gemini-3.8-live", "gemini-3.1-flash-live-preview"])
 async def test_pitfall_17_a_new_page_is_a_fresh_session_with_the_history(start, server, model):
     stage = await start("Apples.", "Boats.", page=A, gemini={"model": model})
     await stage.talk.ask("What is this?")
@@ -132,7 +132,7 @@ async def test_pitfall_17_a_new_page_is_a_fresh_session_with_the_history(start, 
             id="pitfall 6: text beside a transcript",
         ),
         pytest.param([said("Li"), said("ght "), said(" it"), DONE], "Light  it", id="pitfalls 7 and 8: fragments"),
-        pytest.param([DONE], "", id="pitfall 10: an empty turn"),
+        pytest.param([DONE], "You said: question", id="pitfall 10: an empty turn is asked again"),
         pytest.param(
             [{"serverContent": {"interrupted": True}}, DONE, said("On."), DONE], "On.", id="stray interrupted"
         ),
@@ -144,6 +144,26 @@ async def test_odd_replies(start, frames, text):
     reply = await stage.talk.ask("question")
     assert (reply.text, reply.interrupted) == (text, False)
     assert (await stage.talk.ask("next")).text == "You said: next"
+
+
+async def test_a_reply_that_stays_empty_is_an_error(start, server):
+    stage = await start(Reply(frames=[DONE]), Reply(frames=[DONE]))
+    with pytest.raises(AioverlayError, match="empty reply"):
+        await stage.talk.ask("question")
+    assert (await stage.talk.ask("next")).text == "You said: next"
+
+
+async def test_a_model_that_takes_typed_turns_only_as_realtime_text(start, server):
+    stage = await start(gemini={"model": "gemini-3.1-flash-live-preview"})
+    assert (await stage.talk.ask("Hi")).text == "You said: Hi"
+    assert (await stage.talk.ask(voice(10))).text == "You said: Hello there."
+
+
+async def test_a_model_that_cannot_be_seeded_has_the_history_in_its_instruction(start, server):
+    so_far = Transcript([Turn("user", "Earlier"), Turn("assistant", "Quite.")])
+    stage = await start("Yes.", transcript=so_far, gemini={"model": "gemini-2.5-flash-native-audio-latest"})
+    assert (await stage.talk.ask(voice(10))).text == "Yes."
+    assert "User: Earlier\nModel: Quite." in server.connections[0].instruction[-1]
 
 
 async def test_a_thinking_model_is_heard_out(start):
@@ -175,8 +195,18 @@ async def test_the_model_is_told_how_much_was_played(start, server):
     await until(lambda: stage.seen(events.Usage))
     stage.player.advance(0.25)
     stage.talk.interrupt()
-    await until(lambda: '"one two"' in server.connections[0].history[-1][1])
-    assert server.questions == ["question"]
+    stage.talk.send("next")
+    await until(lambda: server.questions == ["question", "next"])
+    assert '"one two"' in server.connections[0].history[2][1]
+
+
+async def test_a_recording_after_a_cut_is_answered_by_a_model_that_knows_of_the_cut(start, server):
+    stage = await start(Reply("word " * 500, pace=0.01), "Yes.", player=None)
+    stage.talk.send("first")
+    await until(lambda: stage.seen(events.Delta))
+    stage.talk.interrupt()
+    assert (await stage.talk.ask(voice(10))).text == "Yes."
+    assert server.connections[-1].history[1][1].endswith("[cut off]")
 
 
 async def test_a_question_withdrawn_before_its_reply_cannot_answer_the_next(start, server):

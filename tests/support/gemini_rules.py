@@ -32,9 +32,13 @@ def check(raw):
     if "mediaChunks" in frame.get("realtimeInput", {}):
         raise Violation("realtime_input.media_chunks is deprecated")
     for turn in frame.get("clientContent", {}).get("turns", []):
-        if turn.get("role") not in ("user", "model") or not all(part.get("text") for part in turn["parts"]):
+        if turn.get("role") not in ("user", "model") or not all(map(_is_part, turn["parts"])):
             raise Violation("Request contains an invalid argument.")
     return frame
+
+
+def _is_part(part):
+    return part.get("text") or part.get("inlineData", {}).get("mimeType", "").startswith("image/")
 
 
 def check_setup(setup):

@@ -4,12 +4,14 @@
         run("aioverlay", "chat", "--api-key", "k", "--endpoint", server.url, "Hello")
     server.questions                        # ["Hello"]; a spoken one is there as its transcript
     server.connections[0].instruction       # the system instruction's parts; also .key, .path, .setup, .frames
+    server.connections[0].images            # the bytes of each image that the model has
     server.audio                            # all the PCM that it sent, at 24 kHz
 
 Each question takes the next of `server.replies`. When they run out it gets `default`, a text, a Reply or a function
 of the question, which is "You said: QUESTION" unless given. It has no ears: any speech is heard as `hears`.
 
-    Reply("Done.", calls=[("scroll", {"to": "end"})])      calls tools first; see `server.tool_results`
+    Reply("Done.", calls=[("scroll", {"to": "end"})])      calls tools first; see `server.tool_results`.
+                                                           After a result with an image, the question comes again.
     Reply(result=[1, 2])                                   the structured result, for a client that has a schema
     Reply("One two three.", pace=0.2)                      seconds between words
     Reply("...", fault="drop" | "drop-midway" | "stall" | "stall-midway" | "go-away")
@@ -51,6 +53,7 @@ WORD = array("h", (int(8000 * math.sin(2 * math.pi * 300 * n / RATE)) for n in r
 LOUD = 500  # a peak above this is a voice
 SPEECH_SECONDS = 0.2  # less voice than this makes no turn
 SILENCE_SECONDS = 0.8  # this much ends one
+THINKING_SECONDS = 0.3  # between a tool's result and the answer
 _NO_RESULT = object()
 
 
@@ -147,7 +150,7 @@ class Connection:
         self.key, self.path = socket.request.headers.get("x-goog-api-key"), socket.request.path
         self.setup, self.frames, self.open = {}, [], True
         self.history = []  # the (role, text) that the model has: seeded, resumed and since
-        self.heard = b""
+        self.heard, self.images, self._turn_is_open = b"", [], False
         self._server, self._socket = server, socket
         self._turn, self._calls, self.stalled, self._seeding = None, {}, False, False
         self._speech, self._voice, self._quiet, self._active = b"", 0.0, 0.0, False
@@ -202,6 +205,8 @@ class Connection:
         if kind == "setup":
             await self._set_up(body)
         elif kind == "clientContent":
+            if "-3.1-" in self.setup["model"] and not self._seeding:
+                raise Violation("Request contains an invalid argument.")
             await self._on_content(body)
         elif kind == "realtimeInput":
             await self._on_realtime(body)
@@ -238,8 +243,11 @@ class Connection:
 
     async def _on_content(self, body):
         await self._interrupt()
-        turns = [(turn["role"], "".join(part["text"] for part in turn["parts"])) for turn in body.get("turns", [])]
+        parts = [(turn["role"], part) for turn in body.get("turns", []) for part in turn["parts"]]
+        turns = [(role, part["text"]) for role, part in parts if "text" in part]
         self.history += turns
+        self.images += [base64.b64decode(part["inlineData"]["data"]) for _, part in parts if "inlineData" in part]
+        self._turn_is_open = not body.get("turnComplete")
         if body.get("turnComplete") and self._seeding:
             self._seeding = False
             await self._offer_handle()
@@ -289,6 +297,8 @@ class Connection:
     def _end_speech(self):
         hears, speech = self._server.hears, self._speech
         self._speech, self._active = b"", False
+        if self._turn_is_open:
+            return  # an early model never answered sound after `turnComplete: false`
         if question := hears(speech) if callable(hears) else hears:
             self.history.append(("user", question))
             self._begin(question, spoken=True)
@@ -359,3 +369,5 @@ class Connection:
             self._calls[call_id] = answered = asyncio.Event()
             await self.send({"toolCall": {"functionCalls": [{"id": call_id, "name": name, "args": args}]}})
             await answered.wait()
+        if calls:
+            await asyncio.sleep(THINKING_SECONDS)

@@ -1,11 +1,19 @@
 """An HTTP and SOCKS5 proxy on loopback. It takes every name for 127.0.0.1, so nothing goes further."""
 
+import os
 import select
 import socket
 import threading
 from contextlib import suppress
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 from urllib.parse import urlsplit
+
+
+def use_proxy(monkeypatch, url):
+    """Makes this the only proxy setting."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ALL_PROXY", url)
 
 
 class Proxy(ThreadingTCPServer):

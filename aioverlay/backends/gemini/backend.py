@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from aioverlay.backends.gemini import codec
-from aioverlay.backends.gemini.briefing import PAGE_CHARS, Model
+from aioverlay.backends.gemini.documents import MAX_CHARS
+from aioverlay.backends.gemini.model import ModelSettings
 from aioverlay.backends.gemini.service import Service, Timing
 from aioverlay.backends.gemini.session import GeminiSession
 from aioverlay.core.interfaces import ApiSession, Context
@@ -13,11 +14,14 @@ DEFAULT_MODEL = "gemini-3.8-live"
 
 
 class GeminiBackend:
-    """Raises InputError for a key or an endpoint that cannot be used. Only an `endpoint` can do without a key."""
+    """Google's Gemini Live, which hears, answers and speaks in one model.
+
+    Raises InputError for a key or an endpoint that cannot be used. Only an `endpoint` can do without a key.
+    """
 
     name = "gemini"
     remote = True
-    context_chars = PAGE_CHARS
+    context_chars = MAX_CHARS
 
     def __init__(
         self,
@@ -30,8 +34,8 @@ class GeminiBackend:
         timing: Timing | None = None,
     ) -> None:
         self.model = (model or DEFAULT_MODEL).removeprefix("models/")
-        self._model = Model(self.model, temperature, top_k)
-        timing = timing or (Timing(reply=120) if self._model.thinks else Timing())
+        self._model = ModelSettings(self.model, temperature, top_k)
+        timing = timing or (Timing(reply=120) if self._model.dialect.thinks else Timing())
         self._service = Service(api_key, endpoint, self.model, timing)
 
     async def prepare(self, *, voice: str | None = None, **_: bool) -> None:

@@ -3,13 +3,15 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
+from aioverlay.core.page import Image
 from aioverlay.core.sound import SPEECH_RATE, Audio
 
 Json = dict[str, Any]
+Part = str | Image
 T = TypeVar("T")
 
 REPLY_RATE = 24_000
@@ -25,7 +27,7 @@ class Ready:
 
 
 @dataclass(frozen=True)
-class Voice:
+class VoiceActivity:
     """The service's own detector has heard a voice begin or end."""
 
     active: bool
@@ -38,7 +40,7 @@ class UserWords:
 
 @dataclass(frozen=True)
 class Sound:
-    audio: Audio | None  # None if it was not decoded
+    audio: Audio | None  # None if it was not decoded.
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Generated:
 @dataclass(frozen=True)
 class TurnComplete:
     reason: str = ""
-    more: bool = False  # the model is still thinking
+    more: bool = False  # The model is still thinking.
 
 
 @dataclass(frozen=True)
@@ -94,17 +96,27 @@ class GoAway:
 
 Output = Sound | ReplyWords | Call
 Ending = Interrupted | Generated | TurnComplete
-Message = Ready | Voice | UserWords | Output | CallCancelled | Ending | Tokens | Handle | GoAway
+ServerMessage = Ready | VoiceActivity | UserWords | Output | CallCancelled | Ending | Tokens | Handle | GoAway
 
 
 def encode(message: Json) -> bytes:
     return json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-def content(turns: Iterable[tuple[str, str]], *, complete: bool) -> bytes:
-    """Turns of (role, text). A `complete` one asks for a reply, or ends the initial history."""
-    parts = [{"role": role, "parts": [{"text": text}]} for role, text in turns]
-    return encode({"clientContent": {"turns": parts, "turnComplete": complete}})
+def content(turns: Iterable[tuple[str, Sequence[Part]]], *, complete: bool) -> bytes:
+    """Turns of (role, parts). A `complete` one asks for a reply, or ends the initial history."""
+    sent = [{"role": role, "parts": [_part(part) for part in parts]} for role, parts in turns]
+    return encode({"clientContent": {"turns": sent, "turnComplete": complete}})
+
+
+def _part(part: Part) -> Json:
+    if isinstance(part, str):
+        return {"text": part}
+    return {"inlineData": {"mimeType": part.media_type, "data": base64.b64encode(part.data).decode()}}
+
+
+def realtime_text(text: str) -> bytes:
+    return encode({"realtimeInput": {"text": text}})
 
 
 def sound(pcm: bytes) -> bytes:
@@ -122,7 +134,7 @@ ACTIVITY_END = encode({"realtimeInput": {"activityEnd": {}}})
 STREAM_END = encode({"realtimeInput": {"audioStreamEnd": True}})
 
 
-def decode(frame: str | bytes, *, with_sound: bool = True) -> list[Message]:
+def decode(frame: str | bytes, *, with_sound: bool = True) -> list[ServerMessage]:
     """All that one frame holds, with endings after the content. What is unknown is passed over."""
     try:
         body = json.loads(frame, parse_constant=_refuse)
@@ -143,12 +155,12 @@ def _get(parent: object, key: str, kind: type[T]) -> T:
     return value if isinstance(value, kind) else kind()
 
 
-def _messages(body: Json, with_sound: bool) -> Iterator[Message]:
+def _messages(body: Json, with_sound: bool) -> Iterator[ServerMessage]:
     served = body.get("serverContent")
     if "setupComplete" in body:
         yield Ready()
     if (kind := _get(body.get("voiceActivity"), "type", str)) in ("ACTIVITY_START", "ACTIVITY_END"):
-        yield Voice(kind == "ACTIVITY_START")
+        yield VoiceActivity(kind == "ACTIVITY_START")
     if text := _get(_get(served, "inputTranscription", dict), "text", str):
         yield UserWords(text)
     for part in _get(_get(served, "modelTurn", dict), "parts", list):

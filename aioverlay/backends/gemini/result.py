@@ -6,10 +6,14 @@ from aioverlay.backends.gemini.codec import Json
 from aioverlay.backends.gemini.functions import Function
 
 NAME = "give_result"
-RULE = f"Answer every request by calling {NAME} once with the whole result. Say nothing aloud."
+MAX_BAD_RESULTS = 2
 
 
-class Result(Function):
+class ResultFunction(Function):
+    """The function that the model calls with a reply that must fit a schema."""
+
+    rule = f"Answer every request by calling {NAME} once with the whole result. Say nothing aloud."
+
     def __init__(self, schema: Json) -> None:
         from aioverlay.core.schema import Schema
 

@@ -1,7 +1,6 @@
 """Where the service is, how long to wait for it, and one socket to it. Only this module handles the key."""
 
 import asyncio
-import ipaddress
 import logging
 import ssl
 from collections.abc import AsyncIterator
@@ -10,10 +9,18 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, InvalidProxy, InvalidStatus, InvalidURI, WebSocketException
+from websockets.exceptions import (
+    ConnectionClosed,
+    InvalidProxy,
+    InvalidStatus,
+    InvalidURI,
+    ProxyError,
+    WebSocketException,
+)
 
+from aioverlay import network
 from aioverlay.backends.gemini import codec
-from aioverlay.backends.gemini.failures import Cure, Failure, from_close, from_status
+from aioverlay.backends.gemini.failures import Failure, Recovery, from_close, from_status
 from aioverlay.core.errors import InputError
 
 GOOGLE = "wss://generativelanguage.googleapis.com"
@@ -29,13 +36,14 @@ class Timing:
     """Every wait, in seconds."""
 
     connect: float = 10
-    reply: float = 15  # for a reply to begin, and for each next piece
-    noise: float = 1.5  # after a short sound, for the service to find words in it
-    speech: float = 4  # the same, after a long one
-    transcript: float = 0.5  # for the user's words, once the reply has overtaken them
+    reply: float = 15  # For a reply to begin, and for each next piece.
+    noise: float = 1.5  # After a short sound, for the service to find words in it.
+    speech: float = 4  # The same, after a long one.
+    transcript: float = 0.5  # For the user's words, once the reply has overtaken them.
     tool: float = 300
-    after_tool: float = 4  # for more, once a turn has ended on a tool's result
-    backoff: tuple[float, ...] = (0, 0.5, 1, 2, 4)  # before each new try
+    stray: float = 0.25  # Output this soon after a tool's result may have been sent before the result arrived.
+    after_tool: float = 4  # For an answer, once a turn has ended on such output.
+    backoff: tuple[float, ...] = (0, 0.5, 1, 2, 4)  # Before each new try.
 
 
 class _Connect(connect):
@@ -45,9 +53,11 @@ class _Connect(connect):
 
 
 class Service:
+    """The address and key of Gemini Live, shared by a conversation's sessions."""
+
     def __init__(self, api_key: str | None, endpoint: str | None, model: str, timing: Timing) -> None:
         self.model, self.timing = model, timing
-        self.reached = False  # whether any session has opened
+        self.reached = False  # Whether any session has opened.
         self._key = (api_key or "").strip()
         if not (self._key or endpoint):
             raise InputError("Gemini needs an API key. Give --api-key, or set GEMINI_API_KEY.")
@@ -61,8 +71,7 @@ class Service:
                 raise ValueError
         except (KeyError, ValueError):
             raise InputError("The Gemini endpoint must be an address such as wss://HOST/PATH.") from None
-        self._local = _is_loopback(self.host)
-        if scheme == "ws" and not self._local:
+        if scheme == "ws" and not network.is_loopback(self.host):
             raise InputError(f"The connection to {self.host} would not be encrypted. Use a wss:// endpoint.")
         self._url = url._replace(scheme=scheme, path=url.path if url.path.strip("/") else PATH, fragment="").geturl()
 
@@ -75,18 +84,18 @@ class Service:
                 socket = await _Connect(
                     self._url,
                     additional_headers={"x-goog-api-key": self._key} if self._key else {},
-                    proxy=None if self._local else True,
                     compression=None,
                     max_size=MAX_FRAME_BYTES,
                     open_timeout=None,
-                    ping_timeout=60,  # the service can take half a minute over a pong
+                    ping_timeout=60,  # The service can take half a minute over a pong.
                     logger=_SILENT,
+                    **await asyncio.to_thread(network.websocket_options, self._url),
                 )
                 await socket.send(setup, text=True)
                 while codec.Ready() not in codec.decode(await socket.recv()):
                     pass
             yield socket
-        except (OSError, WebSocketException, codec.MalformedError, ImportError) as error:
+        except (OSError, WebSocketException, codec.MalformedError, InputError) as error:
             raise self._explain(error) from None
         finally:
             if socket:
@@ -104,14 +113,19 @@ class Service:
             case codec.MalformedError():
                 return Failure(f"{self.host} sent a message that is not Gemini Live's. Try again, or check --endpoint.")
             case ssl.SSLCertVerificationError():
-                return Failure(f"The certificate of {self.host} is not trusted: {error.verify_message}.", Cure.STOP)
-            case InvalidProxy() | ImportError():  # a SOCKS proxy needs a package of its own
-                return Failure("The proxy cannot be used. Set HTTPS_PROXY to an http:// proxy.", Cure.STOP)
+                return Failure(f"The certificate of {self.host} is not trusted: {error.verify_message}.", Recovery.STOP)
+            case InputError():
+                return Failure(str(error), Recovery.STOP)
+            case InvalidProxy():
+                return Failure("The proxy's address cannot be used. Check HTTPS_PROXY and ALL_PROXY.", Recovery.STOP)
+            case ProxyError():
+                return Failure(f"The proxy did not connect to {self.host}. Check HTTPS_PROXY and ALL_PROXY.")
             case InvalidURI():
-                return Failure("The Gemini endpoint is not a WebSocket address. Check --endpoint.", Cure.STOP)
+                return Failure("The Gemini endpoint is not a WebSocket address. Check --endpoint.", Recovery.STOP)
             case TimeoutError():
                 return Failure(f"{self.host} did not answer in {self.timing.connect:g} s. Check the network.")
-        return Failure(f"Cannot reach {self.host}. Check the network connection.")
+        suspects = "the network connection and the proxy" if network.proxy_for(self._url) else "the network connection"
+        return Failure(f"Cannot reach {self.host}. Check {suspects}.")
 
     def _without_key(self, reason: str) -> str:
         """A reason is cut to 123 bytes, so it may hold only the start of the key."""
@@ -127,10 +141,3 @@ async def _close(socket: ClientConnection) -> None:
         pass
     finally:
         socket.transport.abort()
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

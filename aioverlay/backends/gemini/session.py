@@ -1,19 +1,17 @@
-"""The ApiSession: works out which turn each message belongs to, and what to ask again after a drop.
+"""The ApiSession: works out which turn each message belongs to, and what to ask again after a drop."""
 
-The service's messages name no turn. Where they could not be told apart, the connection is replaced by one that is
-seeded from the transcript. A report may call straight back into the session, so state changes before it is made.
-"""
-
-import asyncio
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from aioverlay.backends.gemini import codec, speech
-from aioverlay.backends.gemini.answer import Answer
-from aioverlay.backends.gemini.briefing import WINDOW_TOKENS, Briefing, Model
-from aioverlay.backends.gemini.failures import Cure, Failure
-from aioverlay.backends.gemini.line import Line
-from aioverlay.backends.gemini.result import Result
+from aioverlay.backends.gemini import codec, failures, speech
+from aioverlay.backends.gemini.briefing import WINDOW_TOKENS, Briefing
+from aioverlay.backends.gemini.calls import MAX_CALLS, MAX_REFUSED_CALLS, NO_MORE_CALLS
+from aioverlay.backends.gemini.connection import MAX_SENDS, Connection
+from aioverlay.backends.gemini.failures import Failure, Recovery
+from aioverlay.backends.gemini.listener import Listener
+from aioverlay.backends.gemini.model import ModelSettings
+from aioverlay.backends.gemini.reply import PendingReply
+from aioverlay.backends.gemini.result import MAX_BAD_RESULTS, ResultFunction
 from aioverlay.backends.gemini.service import Service
 from aioverlay.backends.gemini.timer import Timer
 from aioverlay.core import reports
@@ -25,350 +23,348 @@ from aioverlay.core.tasks import Tasks
 from aioverlay.core.text import one_line
 from aioverlay.core.transcript import Turn
 
-MAX_SENDS = 2
-MAX_BAD_RESULTS = 2
-NO_ANSWER = "Gemini did not answer in time. Try again."
-HARMLESS_ENDINGS = ("", "TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT")
-
 
 class Leftover(Enum):
-    """What is still to come of a turn that is over for us."""
+    """What the service has still to send of a turn that is over for us."""
 
     NOTHING = auto()
-    ENDING = auto()  # its `turnComplete`
-    OUTPUT = auto()  # more of its output, and then that
+    ENDING = auto()  # Its `turnComplete`.
+    OUTPUT = auto()  # More of its output, and then its `turnComplete`.
 
 
 class GeminiSession:
-    def __init__(self, context: Context, service: Service, model: Model) -> None:
-        self._context, self._report, self._model, self._timing = context, context.report, model, service.timing
-        self._service = service
+    """One model that has been told about the open documents, over as many connections as that takes.
+
+    The service's messages name no turn, and nothing can be taken back or added to its history. Where that matters, the
+    connection is replaced by one that is seeded from the transcript.
+    """
+
+    def __init__(self, context: Context, service: Service, model: ModelSettings) -> None:
+        self._context, self._report, self._timing = context, context.report, service.timing
+        self._service, self._dialect = service, model.dialect
         self._briefing = Briefing(context, model)
-        self._line = Line(service, self, with_sound=context.speak and context.schema is None)
-        self._answer: Answer | None = None
-        self._utterance: speech.Utterance | None = None
+        self._connection = Connection(service, self, with_sound=context.speak and context.schema is None)
+        self._listener = Listener(self._connection, self._timing, self._report, lambda: self._reply is not None)
+        self._reply: PendingReply | None = None
         self._leftover = Leftover.NOTHING
-        self._playing = ""  # a reply that has all arrived, and is not in the transcript yet
-        self._note = ""  # about a cut reply, for the model
+        self._playing = ""  # A reply that has all arrived, and is not in the transcript yet.
+        self._untold: list[codec.Part] = []  # What the model has yet to be given: images, and news of a cut reply.
         self._reconnecting = False
-        self._answer_due, self._turn_due = Timer(self._on_answer_overdue), Timer(self._on_turn_overdue)
+        self._reply_due = Timer(self._on_reply_overdue)
         self._tools = Tasks(lambda _, error: self._finish(_failed(f"A tool failed unexpectedly: {error!r}")))
 
     async def open(self) -> None:
         try:
-            await self._line.open()
+            await self._connection.open()
         except Failure as failure:
-            if failure.cure is Cure.STOP or not self._service.reached:
+            if failure.recovery is Recovery.STOP or not self._service.reached:
                 raise
-            self.on_lost(failure, retrying=False)  # an outage during a page change must not end the conversation
+            self.on_lost(failure, retrying=False)  # An outage during a page change must not end the conversation.
         self._service.reached = True
-        if self._briefing.left_out:
-            self._report(Notice(self._briefing.left_out))
+        for notice in self._briefing.documents.notices:
+            self._report(Notice(notice))
 
     async def close(self) -> None:
-        self._end_answer()
-        self._utterance = None
-        self._turn_due.cancel()
-        await self._line.close()
+        self._take_reply()
+        self._listener.take()
+        await self._connection.close()
         await self._tools.join()
 
     def describe(self) -> str:
         return self._briefing.describe()
 
     def send_text(self, text: str) -> None:
-        frame = codec.content([("user", text)], complete=True)
-        self._ask(Answer(self._context, self._timing, lambda: [frame], spoken=False))
+        self._ask(text)
 
     def send_speech(self, frames: Sequence[Frame]) -> None:
-        live = self._context.live
-        answer = Answer(self._context, self._timing, lambda: speech.whole_turn(frames, detected=live), spoken=True)
-        answer.upload_seconds = len(frames) * FRAME_SECONDS
-        self._ask(answer)
+        self._ask(frames)
 
     def hear(self, frame: Frame) -> None:
-        if not (utterance := self._hearing):
-            if not self._answer:
-                self._line.leave_if_asked()
-            utterance = self._utterance = speech.Utterance(sent=int(self._line.up))
-        utterance.add(frame)
-        self._line.send([codec.sound(frame.pcm)])
-        self._watch_turn()
+        if not (self._listener.awaited or self._reply):
+            self._connection.leave_if_asked()
+        self._listener.hear(frame)
 
     def drop_speech(self) -> None:
-        self._utterance = None
-        if self._answer and self._answer.begun:
-            self._line.send([*speech.stream(speech.SILENCE), codec.STREAM_END])
+        self._listener.take()
+        if self._reply and self._reply.begun:
+            self._connection.send([*speech.stream(speech.SILENCE), codec.STREAM_END])
         else:
-            self._line.hang_up()  # there is no other way to take sound back
+            self._connection.hang_up()
 
     def end_reply(self, turn: Turn) -> None:
         self._playing = ""
         if turn.interrupted:
-            self._note = f'[A reply of yours was cut off. The user got only this much of it: "{turn.text}"]'
-            self._line.handle = ""
-        if answer := self._end_answer():
-            if answer.called or not answer.begun:
-                self._line.hang_up()
-            elif not answer.complete:
+            self._untold.append(f'[A reply of yours was cut off. The user got only this much of it: "{turn.text}"]')
+            self._connection.handle = ""
+        if reply := self._take_reply():
+            if reply.calls.unanswered or not reply.begun:
+                self._connection.hang_up()
+            elif not reply.complete:
                 self._leftover = Leftover.OUTPUT
-        self._send_note()
+        if self._untold and self._context.live and not self._listener.awaited:
+            self._connection.replace()
 
     def opening(self, handle: str) -> list[bytes]:
-        turns = list(self._context.transcript.turns)
-        if self._answer and turns and turns[-1].role == "user":
-            turns.pop()  # it is about to be asked
+        turns, reply = list(self._context.transcript.turns), self._reply
+        if reply and turns and turns[-1].role == "user":
+            turns.pop()  # It is about to be asked.
         elif self._playing:
             turns.append(Turn("assistant", self._playing))
+        seeded: list[codec.Part] = []
         if not handle:
-            self._note = ""
-        return self._briefing.frames(handle, turns)
+            self._untold = [*self._briefing.documents.images, *(reply.attachments if reply else ())]
+            if not self._carries_parts(reply.question) if reply else self._briefing.detects_turns:
+                seeded, self._untold = self._untold, []
+        return self._briefing.frames(handle, turns, seeded)
 
     def on_connected(self) -> None:
         self._leftover = Leftover.NOTHING
-        self._send_note()
-        if self._answer:
-            self._put(self._answer)
-        self._utterance = utterance = self._hearing
-        if utterance:
-            utterance.start_over()
-            self._line.send(speech.stream(list(utterance.frames)))
-            self._watch_turn()
+        if self._reply:
+            self._send_question(self._reply)
+        if self._connection.up:
+            self._listener.on_connected()
         if self._reconnecting:
             self._reconnecting = False
             self._report(Activity(Doing.CONNECTED))
 
     def on_lost(self, failure: Failure, *, retrying: bool) -> None:
-        self._answer_due.cancel()
-        if self._answer and self._answer.complete:
+        self._reply_due.cancel()
+        if self._reply and self._reply.complete:
             self._finish()
-        self._reconnecting = retrying
+        self._reconnecting, fatal = retrying, failure.recovery is Recovery.STOP
         self._report(Activity(Doing.RECONNECTING if retrying else Doing.CONNECTED))
-        answer, utterance = self._answer, self._hearing
-        lost_answer = answer and (answer.begun or answer.sent >= MAX_SENDS or not retrying)
-        lost_speech = utterance and (utterance.sent >= MAX_SENDS or not retrying)
-        if lost_speech:
-            self._utterance = None
-            self._report(reports.Ignored())
-        if lost_answer or failure.cure is Cure.STOP or (lost_speech and not (self._answer or self._playing)):
-            self._line.handle = ""
-            self._finish(reports.Failed(failure, fatal=failure.cure is Cure.STOP))
+        lost_reply = self._reply and (self._reply.begun or self._reply.sent >= MAX_SENDS or not retrying)
+        lost_speech = self._listener.on_lost(retrying=retrying)
+        if lost_reply or fatal or (lost_speech and not (self._reply or self._playing)):
+            self._connection.handle = ""
+            self._finish(reports.Failed(failure, fatal=fatal))
         elif lost_speech or not retrying:
             self._report(Notice(str(failure)))
 
-    def on_message(self, message: codec.Message) -> None:
+    def on_message(self, message: codec.ServerMessage) -> None:
+        reply = self._reply
         match message:
             case codec.Sound() | codec.ReplyWords() | codec.Call():
                 self._on_output(message)
             case codec.UserWords(text):
                 self._on_user_words(text)
-            case codec.Voice(active) if self._utterance:
-                self._utterance.noticed, self._utterance.active = True, active
-                self._watch_turn()
-                if self._hearing and self._hearing.long and not active:
-                    self._report(Activity(Doing.THINKING))
-            case codec.CallCancelled(call_id) if self._answer and call_id in self._answer.calls:
-                self._answer.calls.pop(call_id).cancel()
-                self._watch_answer()
+            case codec.VoiceActivity(active):
+                self._listener.on_voice_activity(active)
+            case codec.CallCancelled(call_id) if reply and call_id in reply.calls.running:
+                reply.calls.running.pop(call_id).cancel()
+                self._watch_reply()
             case codec.Interrupted():
                 self._on_interrupted()
-            case codec.Generated() if self._leftover is Leftover.NOTHING and not self._model.thinks:
-                if self._answer and self._answer.begun:
-                    self._on_ending(self._answer, "", Leftover.ENDING)
-            case codec.TurnComplete(reason, more=False):
-                self._on_turn_complete(reason)
+            case codec.Generated() if reply and reply.begun:
+                if self._leftover is Leftover.NOTHING and not self._dialect.thinks:
+                    self._on_ending(reply, message)
+            case codec.TurnComplete(more=False):
+                self._on_turn_complete(message)
             case codec.Tokens(total):
                 self._report(Usage(total, WINDOW_TOKENS))
-            case codec.Handle(value) if not (self._answer or self._hearing or self._leftover is Leftover.OUTPUT):
-                self._line.handle = value  # any other could hold half a turn, or an unanswered call
-        if self._line.handle and not (self._answer or self._hearing):
-            self._line.leave_if_asked()
+            case codec.Handle(value) if self._idle and self._leftover is not Leftover.OUTPUT:
+                self._connection.handle = value  # Any other handle could hold half a turn, or an unanswered call.
+        if self._connection.handle and self._idle:
+            self._connection.leave_if_asked()
 
     @property
-    def _hearing(self) -> speech.Utterance | None:
-        return self._utterance if self._utterance and not self._utterance.ignored else None
+    def _idle(self) -> bool:
+        return not (self._reply or self._listener.awaited)
 
-    def _ask(self, answer: Answer) -> None:
-        self._line.leave_if_asked()
-        self._answer, self._utterance = answer, self._hearing
-        if self._line.up:
-            self._send_note()
-            self._put(answer)
+    def _carries_parts(self, question: str | Sequence[Frame]) -> bool:
+        """Only a typed turn can. Sent ahead of sound, they would leave a turn open, on which a model may stall."""
+        return isinstance(question, str) and self._dialect.types_as_content
+
+    def _ask(self, question: str | Sequence[Frame]) -> None:
+        self._connection.leave_if_asked()
+        self._listener.forget_ignored()
+        self._reply = PendingReply(self._context, self._timing, question)
+        if self._connection.up:
+            self._send_question(self._reply)
         else:
-            self._line.send([])
+            self._connection.send([])
 
-    def _put(self, answer: Answer) -> None:
-        answer.start_over()
-        self._line.send(answer.question())
-        self._watch_answer(answer.upload_seconds)
-
-    def _send_note(self) -> None:
-        """Once the user has finished, it would interrupt the reply to them, so then it waits for the next chance."""
-        if self._note and self._line.up and (not self._utterance or self._utterance.speaking):
-            self._line.send([codec.content([("user", self._note)], complete=False)])
-            self._note = ""
+    def _send_question(self, reply: PendingReply) -> None:
+        question = reply.question
+        if self._untold and not self._carries_parts(question):
+            self._connection.replace()
+            return
+        reply.start_over()
+        if not isinstance(question, str):
+            self._connection.send(speech.whole_turn(question, detected=self._briefing.detects_turns))
+        elif self._dialect.types_as_content:
+            self._connection.send([codec.content([("user", [*self._untold, question])], complete=True)])
+            self._untold, self._connection.handle = [], "" if self._untold else self._connection.handle
+        else:
+            self._connection.send([codec.realtime_text(question)])
+        self._watch_reply(upload_seconds=0 if isinstance(question, str) else len(question) * FRAME_SECONDS)
 
     def _on_user_words(self, text: str) -> None:
-        answer, utterance = self._answer, self._utterance
-        if answer and answer.owes_heard:
-            answer.heard += text
-            if answer.complete:
+        reply = self._reply
+        if reply and reply.ending and self._listener.awaited and not reply.calls.running:
+            self._connection.handle = ""
+            self._finish(reports.Interrupted())  # The service's turn is over, so it will not say so itself.
+        elif reply and reply.owes_heard:
+            reply.heard += text
+            if reply.complete:
                 self._finish()
-        elif utterance:
-            utterance.words += text
-            self._cut_in()
-            self._watch_turn()
-
-    def _cut_in(self) -> None:
-        """A reply that is still being made is left to the service's own `interrupted`."""
-        if (utterance := self._utterance) and utterance.is_speech and not (utterance.cut_in or self._answer):
-            utterance.cut_in = True
-            self._report(reports.Interrupted())
+            return
+        self._listener.on_words(text)
 
     def _on_output(self, output: codec.Output) -> None:
-        if self._leftover is Leftover.OUTPUT:
-            if isinstance(output, codec.Call):
-                self._line.send([codec.result(output, "The user no longer wants this.", ok=False)])
-            return
         if self._leftover is Leftover.ENDING and isinstance(output, codec.ReplyWords):
             return
-        if self._answer and self._answer.complete:
+        if self._leftover is not Leftover.OUTPUT and self._reply and self._reply.complete:
             self._finish()
-        if not (answer := self._answer or self._take_turn()):
+        if self._leftover is Leftover.OUTPUT or not (reply := self._reply or self._take_turn()):
             self._leftover = Leftover.OUTPUT
-            self._on_output(output)
+            if isinstance(output, codec.Call):  # A refusal could draw call after call.
+                self._connection.replace(until_needed=self._idle)
             return
-        self._leftover = Leftover.NOTHING
-        answer.called, answer.lull = bool(answer.calls), None
-        match output:
-            case codec.Call() if self._briefing.result and output.name == self._briefing.result.name:
-                self._on_result(answer, output, self._briefing.result)
-            case codec.Call():
-                answer.begun = answer.called = True
-                answer.calls[output.id] = self._tools.spawn(self._call(answer, output))
-                answer.report_heard()
-            case codec.Sound():
-                answer.play(output)
-            case codec.ReplyWords() if not self._briefing.result:
-                answer.say(output)
-        if answer.begun:
-            self._line.handle = ""
-        self._watch_answer()
+        self._leftover, reply.ending = Leftover.NOTHING, None
+        if isinstance(output, codec.Call):
+            self._on_call(reply, output)
+        else:
+            reply.calls.on_output(output)
+            if isinstance(output, codec.Sound):
+                reply.play(output)
+            elif not self._briefing.result:
+                reply.say(output)
+        if reply.begun:
+            self._connection.handle = ""
+        self._watch_reply()
 
-    def _take_turn(self) -> Answer | None:
+    def _take_turn(self) -> PendingReply | None:
         """The service is answering the live sound."""
-        if not (utterance := self._utterance):
+        if not (live := self._listener.speech):
             return None
-        self._line.send([codec.STREAM_END])
+        self._connection.send([codec.STREAM_END])
         self._report(reports.TurnEnded())
-        self._utterance = None
-        answer = Answer(
-            self._context, self._timing, lambda: speech.whole_turn(utterance.frames, detected=True), spoken=True
-        )
-        self._answer, answer.heard, answer.sent = answer, utterance.words, utterance.sent
-        return answer
+        self._listener.take()
+        self._reply = reply = PendingReply(self._context, self._timing, live.frames, overheard=True)
+        reply.heard, reply.sent = live.words, live.sent
+        return reply
 
-    async def _call(self, answer: Answer, call: codec.Call) -> None:
-        response = await answer.run(call, self._briefing)
-        answer.calls.pop(call.id, None)
-        if answer is self._answer:
-            self._line.send([response])
-            self._watch_answer()
+    def _on_call(self, reply: PendingReply, call: codec.Call) -> None:
+        reply.calls.on_call()
+        if self._briefing.result and call.name == self._briefing.result.name:
+            self._on_result(reply, call, self._briefing.result)
+        elif reply.calls.count <= MAX_CALLS:
+            reply.begun = True
+            reply.calls.running[call.id] = self._tools.spawn(self._run(reply, call))
+            reply.report_heard()
+        elif reply.calls.count <= MAX_CALLS + MAX_REFUSED_CALLS:
+            self._connection.send([codec.result(call, NO_MORE_CALLS, ok=False)])
+        else:
+            self._connection.replace(until_needed=True)
+            self._finish(_failed(failures.ENDLESS_CALLS))
 
-    def _on_result(self, answer: Answer, call: codec.Call, result: Result) -> None:
+    async def _run(self, reply: PendingReply, call: codec.Call) -> None:
+        result = await reply.calls.run(call, self._briefing.functions.get(call.name))
+        reply.calls.running.pop(call.id, None)
+        if reply is not self._reply:
+            return
+        if not reply.calls.images:
+            reply.calls.expect_answer()
+            self._connection.send([codec.result(call, result.text, ok=result.ok)])
+        elif not reply.calls.running:
+            # A model may not see an image that is sent with a result, and then guesses. It does see one in a question.
+            reply.attach_results()
+            self._connection.replace()
+            return
+        self._watch_reply()
+
+    def _on_result(self, reply: PendingReply, call: codec.Call, result: ResultFunction) -> None:
         outcome = None
         try:
-            text = result.text(call.args)
+            reply.say(codec.ReplyWords(result.text(call.args)))
         except ValueError as error:
-            answer.bad_results += 1
-            if answer.bad_results <= MAX_BAD_RESULTS:
-                answer.called = True
-                self._line.send([codec.result(call, f"That does not fit the schema: {error}. Call again.", ok=False)])
+            reply.bad_results += 1
+            if reply.bad_results <= MAX_BAD_RESULTS:
+                advice = f"That does not fit the schema: {error}. Call again."
+                self._connection.send([codec.result(call, advice, ok=False)])
                 return
             outcome = _failed(f"Gemini's result does not fit the schema: {one_line(str(error), 300)}.")
-        else:
-            answer.say(codec.ReplyWords(text))
-        self._line.handle = ""
-        self._line.hang_up(until_needed=True)  # or else it would go on to talk about the result
+        self._connection.replace(until_needed=True)  # Otherwise it would go on to talk about the result.
         self._finish(outcome)
 
     def _on_interrupted(self) -> None:
         """A reply that has all arrived is left to play on, until the sound proves to hold words."""
-        answer, leftover, self._leftover = self._answer, self._leftover, Leftover.ENDING
-        if answer and leftover is Leftover.NOTHING and not answer.complete and (answer.begun or self._utterance):
-            self._line.handle = ""
+        reply, leftover, self._leftover = self._reply, self._leftover, Leftover.ENDING
+        if reply and leftover is Leftover.NOTHING and not reply.complete and (reply.begun or self._listener.speech):
+            self._connection.handle = ""
             self._finish(reports.Interrupted())
 
-    def _on_turn_complete(self, reason: str) -> None:
+    def _on_turn_complete(self, ending: codec.TurnComplete) -> None:
         leftover, self._leftover = self._leftover, Leftover.NOTHING
         if leftover is not Leftover.NOTHING:
             return
-        said_something = self._utterance and self._utterance.words.strip() and reason != "NEED_MORE_INPUT"
-        if answer := self._answer or (self._take_turn() if said_something else None):
-            self._on_ending(answer, reason, Leftover.NOTHING)
-
-    def _on_ending(self, answer: Answer, reason: str, leftover: Leftover) -> None:
-        if answer.called and reason in HARMLESS_ENDINGS:
-            answer.lull = self._timing.reply if answer.calls else self._timing.after_tool
-            self._watch_answer()
+        live = self._listener.speech
+        said_something = live and live.words.strip() and ending.reason != "NEED_MORE_INPUT"
+        if not (reply := self._reply or (self._take_turn() if said_something else None)):
             return
-        self._leftover, self._line.handle, self._line.failures = leftover, "", 0
-        if reason not in HARMLESS_ENDINGS:
-            why = one_line(reason, 80).lower().replace("_", " ")
-            self._finish(_failed(f"Gemini did not finish its answer ({why}). Try asking in another way."))
-        elif answer.owes_heard and not answer.heard:
-            answer.complete = True
-            answer.cancel()
-            self._answer_due.set(2 * self._timing.transcript)
+        reply.calls.on_turn_complete()
+        if problem := failures.from_ending(ending.reason):
+            self._connection.handle = ""
+            self._finish(_failed(problem))
+        elif reply.empty and (reply.heard or not reply.owes_heard) and not (reply.overheard or self._briefing.result):
+            self._connection.replace(Failure(failures.EMPTY_REPLY))  # The question is asked once more.
+        else:
+            self._on_ending(reply, ending)
+
+    def _on_ending(self, reply: PendingReply, ending: codec.Ending) -> None:
+        if reply.calls.unanswered:
+            reply.ending = ending
+            self._watch_reply()
+        else:
+            self._complete(reply, ending)
+
+    def _complete(self, reply: PendingReply, ending: codec.Ending) -> None:
+        self._leftover = Leftover.ENDING if isinstance(ending, codec.Generated) else Leftover.NOTHING
+        self._connection.handle, self._connection.failures = "", 0
+        if reply.owes_heard and not reply.heard:
+            reply.complete = True
+            reply.cancel()
+            self._reply_due.set(2 * self._timing.transcript)
         else:
             self._finish()
 
     def _finish(self, outcome: reports.Report | None = None) -> None:
-        """With no `outcome`, the reply is whole."""
-        if answer := self._end_answer():
-            if not outcome and answer.empty and answer.owes_heard and not answer.heard.strip():
+        """With no `outcome`, the service has sent all of the reply."""
+        if reply := self._take_reply():
+            if not outcome and reply.empty and reply.owes_heard and not reply.heard.strip():
                 self._report(reports.Ignored())
                 return
-            if answer.heard or not answer.empty:
-                answer.flush()
-            self._playing = answer.said
-            if not outcome and self._briefing.result and not answer.said:
-                outcome = _failed("Gemini gave no result that fits the schema. Try again, or simplify the schema.")
+            if reply.heard or not reply.empty:
+                reply.flush()
+            self._playing = reply.said
+            if not (outcome or reply.said.strip() or reply.played):
+                if self._briefing.result:
+                    outcome = _failed(failures.NO_RESULT)
+                elif not reply.overheard:
+                    outcome = _failed(failures.EMPTY_REPLY)
         self._report(outcome or reports.Finished())
 
-    def _end_answer(self) -> Answer | None:
-        answer, self._answer = self._answer, None
-        self._answer_due.cancel()
-        if answer:
-            answer.cancel()
-        return answer
+    def _take_reply(self) -> PendingReply | None:
+        reply, self._reply = self._reply, None
+        self._reply_due.cancel()
+        if reply:
+            reply.cancel()
+        return reply
 
-    def _watch_answer(self, extra: float = 0) -> None:
-        if not self._answer or self._answer.calls:
-            self._answer_due.cancel()
+    def _watch_reply(self, upload_seconds: float = 0) -> None:
+        if not (reply := self._reply) or reply.calls.running:
+            self._reply_due.cancel()
         else:
-            self._answer_due.set(self._answer.lull or self._timing.reply + extra)
+            self._reply_due.set(reply.calls.patience if reply.ending else self._timing.reply + upload_seconds)
 
-    def _on_answer_overdue(self) -> None:
-        if self._answer and (self._answer.complete or self._answer.lull):
+    def _on_reply_overdue(self) -> None:
+        if self._reply and self._reply.complete:
             self._finish()
+        elif self._reply and self._reply.ending:
+            self._complete(self._reply, self._reply.ending)
         else:
-            self._line.hang_up(Failure(NO_ANSWER))
-
-    def _watch_turn(self) -> None:
-        if utterance := self._hearing:
-            self._turn_due.set(utterance.seconds_left(self._timing))
-            asyncio.get_running_loop().call_soon(self._cut_in)
-
-    def _on_turn_overdue(self) -> None:
-        if not (utterance := self._hearing) or not self._line.up:
-            return
-        unnoticed = utterance.long and not (utterance.noticed or self._answer) and utterance.sent < MAX_SENDS
-        if utterance.words or unnoticed:
-            self._line.hang_up(Failure(NO_ANSWER))
-        else:
-            utterance.ignored = True
-            self._line.send([codec.STREAM_END])
-            self._report(reports.Ignored())
+            self._connection.hang_up(Failure(failures.NO_ANSWER))
 
 
 def _failed(message: str) -> reports.Failed:

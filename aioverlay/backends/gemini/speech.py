@@ -9,26 +9,26 @@ from aioverlay.backends.gemini import codec
 from aioverlay.backends.gemini.service import Timing
 from aioverlay.core.sound import FRAME_SAMPLES, Frame
 
-FRAMES_PER_MESSAGE = 3  # the service wants 100 ms at most
-MAX_PAUSE_FRAMES = 10  # its detector ends a turn at about 25
-LONG_FRAMES = 15  # more voice than a cough has
-SURE_FRAMES = 20  # this much, that the service takes for a voice too, cuts a reply before any words are known
-SILENCE = [Frame(bytes(2 * FRAME_SAMPLES), voiced=False)] * 48  # `audioStreamEnd` alone does not end a turn
+FRAMES_PER_MESSAGE = 3  # The service wants at most 100 ms in a message.
+MAX_PAUSE_FRAMES = 10  # The service ends a turn after about 25 silent frames.
+LONG_FRAMES = 15  # A cough has fewer voiced frames than this.
+SURE_FRAMES = 20  # If the service hears a voice too, this many cut a reply before any words are known.
+SILENCE = [Frame(bytes(2 * FRAME_SAMPLES), voiced=False)] * 48  # `audioStreamEnd` alone does not end a turn.
 
 
 @dataclass
-class Utterance:
+class LiveSpeech:
     """Live sound that the service has not yet made a turn of. It is kept, so that a new connection can hear it."""
 
     frames: list[Frame] = field(default_factory=list)
     voiced: int = 0
     voice_at: float = field(default_factory=time.monotonic)
-    sent: int = 0  # to how many connections
+    sent: int = 0  # To how many connections.
     words: str = ""
-    noticed: bool = False  # the service's detector has fired
-    active: bool = False  # and has not yet heard the end
-    cut_in: bool = False  # Interrupted has been reported
-    ignored: bool = False  # we gave up waiting, though the service may yet answer it
+    noticed: bool = False  # The service has heard a voice begin or end.
+    active: bool = False  # The service hears a voice now.
+    barged_in: bool = False  # Interrupted has been reported.
+    ignored: bool = False  # We gave up waiting, though the service may yet answer it.
 
     def add(self, frame: Frame) -> None:
         self.frames.append(frame)
@@ -46,7 +46,7 @@ class Utterance:
 
     @property
     def speaking(self) -> bool:
-        """Whether the service cannot have found the end yet, in what it has been sent."""
+        """Whether the last voice is too recent for the service to have ended the turn."""
         return any(frame.voiced for frame in self.frames[-MAX_PAUSE_FRAMES:])
 
     @property
@@ -54,7 +54,7 @@ class Utterance:
         return bool(self.words.strip()) or (self.active and self.speaking and self.voiced >= SURE_FRAMES)
 
     def seconds_left(self, timing: Timing) -> float:
-        """For the service to make a turn of it."""
+        """How much longer to wait for the service to make a turn of it."""
         wait = timing.reply if self.words else timing.speech if self.long or self.active else timing.noise
         return self.voice_at + wait - time.monotonic()
 

@@ -1,3 +1,5 @@
+"""A deadline that can be moved."""
+
 import asyncio
 from collections.abc import Callable
 

@@ -10,33 +10,38 @@ from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 
 from aioverlay.backends.gemini import codec
-from aioverlay.backends.gemini.failures import Cure, Failure
+from aioverlay.backends.gemini.failures import Failure, Recovery
 from aioverlay.backends.gemini.service import Service
 from aioverlay.backends.gemini.timer import Timer
 
-STABLE_SECONDS = 30  # a connection that lasts this long earns a full set of tries again
-FIRST_RETRIES = 2  # someone who has no network should hear so soon
+MAX_SENDS = 2  # A question or a stretch of speech goes to at most this many sockets.
+STABLE_SECONDS = 30  # A socket that lasts this long resets the count of failures.
+FIRST_RETRIES = 2  # Fewer at the start, so that a user with no network is told soon.
 
 Outbox = asyncio.Queue[Iterable[bytes]]
 
 
-class Caller(Protocol):
+class Handler(Protocol):
+    """What a Connection needs of its session."""
+
     def opening(self, handle: str) -> list[bytes]:
         """The setup, and whatever must follow it before any input."""
 
     def on_connected(self) -> None: ...
 
-    def on_message(self, message: codec.Message) -> None: ...
+    def on_message(self, message: codec.ServerMessage) -> None: ...
 
     def on_lost(self, failure: Failure, *, retrying: bool) -> None:
-        """If not `retrying`, the line stays down until something is sent."""
+        """If not `retrying`, the connection stays down until something is sent."""
 
 
-class Line:
-    def __init__(self, service: Service, caller: Caller, *, with_sound: bool) -> None:
-        self.handle = ""  # resumes the conversation exactly as it stands, or is empty
-        self.failures = 0  # in a row
-        self._service, self._caller, self._with_sound = service, caller, with_sound
+class Connection:
+    """One socket after another to the service, with a queue of frames to send on the current one."""
+
+    def __init__(self, service: Service, handler: Handler, *, with_sound: bool) -> None:
+        self.handle = ""  # It resumes the conversation exactly as it stands, or is empty.
+        self.failures = 0  # In a row.
+        self._service, self._handler, self._with_sound = service, handler, with_sound
         self._outbox: Outbox | None = None
         self._ended: asyncio.Future[Failure | None] | None = None
         self._wanted, self._settled = asyncio.Event(), asyncio.Event()
@@ -63,21 +68,26 @@ class Line:
             await asyncio.wait([self._task])
 
     def send(self, frames: Iterable[bytes]) -> None:
-        """While the line is down this only calls for a connection; `on_connected` must send again what matters."""
+        """While it is down this only calls for a new socket; `on_connected` must send again what matters."""
         if self._outbox is not None:
             self._outbox.put_nowait(frames)
         self._wanted.set()
 
     def hang_up(self, failure: Failure | None = None, *, until_needed: bool = False) -> None:
-        """Nothing more is heard from this connection."""
+        """Closes the socket. The next opens at once or, with `until_needed`, when something is sent."""
         self._outbox = None
         if until_needed:
             self._wanted.clear()
         if self._ended and not self._ended.done():
             self._ended.set_result(failure)
 
+    def replace(self, failure: Failure | None = None, *, until_needed: bool = False) -> None:
+        """Hangs up, and has the next socket seeded from the transcript instead of resumed."""
+        self.handle = ""
+        self.hang_up(failure, until_needed=until_needed)
+
     def leave_if_asked(self) -> None:
-        """Now is a good moment to obey a `goAway`, or the last."""
+        """Obeys a `goAway`, if one has come. Call it between turns."""
         if self._leaving:
             self.hang_up(Failure("Gemini ended the connection. Try again."))
 
@@ -87,19 +97,19 @@ class Line:
                 await self._serve()
             except Failure as failure:
                 await self._recover(failure)
-            except Exception as error:  # a fault of ours must not leave the user waiting
-                await self._recover(Failure(f"The Gemini session failed unexpectedly: {error!r}", Cure.STOP))
+            except Exception as error:  # A fault of ours must not leave the user waiting.
+                await self._recover(Failure(f"The Gemini session failed unexpectedly: {error!r}", Recovery.STOP))
 
     async def _recover(self, failure: Failure) -> None:
         delays = self._service.timing.backoff[self.failures : None if self._settled.is_set() else FIRST_RETRIES]
-        retrying = bool(delays) and failure.cure in (Cure.RESUME, Cure.START_AFRESH)
-        if failure.cure is not Cure.RESUME or self.failures >= 2:
+        retrying = bool(delays) and failure.recovery in (Recovery.RESUME, Recovery.START_AFRESH)
+        if failure.recovery is not Recovery.RESUME or self.failures >= 2:
             self.handle = ""
         self.failures = self.failures + 1 if retrying else 0
         if not retrying:
             self._wanted.clear()
         if self._settled.is_set():
-            self._caller.on_lost(failure, retrying=retrying)
+            self._handler.on_lost(failure, retrying=retrying)
         elif not retrying:
             self._first_failure = failure
             self._settled.set()
@@ -107,7 +117,7 @@ class Line:
             await asyncio.sleep(delays[0])
 
     async def _serve(self) -> None:
-        setup, *history = self._caller.opening(self.handle)
+        setup, *history = self._handler.opening(self.handle)
         async with self._service.connect(setup) as socket:
             began = time.monotonic()
             self._outbox = outbox = Outbox()
@@ -115,7 +125,7 @@ class Line:
             reader, writer = asyncio.create_task(self._read(socket)), asyncio.create_task(_write(socket, outbox))
             try:
                 self.send(history)
-                self._caller.on_connected()
+                self._handler.on_connected()
                 self._settled.set()
                 await asyncio.wait([reader, ended], return_when=asyncio.FIRST_COMPLETED)
                 if failure := ended.result() if ended.done() else reader.result():
@@ -137,12 +147,12 @@ class Line:
                 if isinstance(message, codec.GoAway):
                     self._leaving = True
                     self._last_moment.set(message.seconds * 0.9)
-                self._caller.on_message(message)
+                self._handler.on_message(message)
 
 
 async def _write(socket: ClientConnection, outbox: Outbox) -> None:
-    with suppress(ConnectionClosed):  # the reader alone decides what a close means
+    with suppress(ConnectionClosed):  # The reader alone decides what a close means.
         while True:
             for frame in await outbox.get():
                 await socket.send(frame, text=True)
-                await asyncio.sleep(0)  # a long recording must not hold up the loop
+                await asyncio.sleep(0)  # A long recording must not hold up the loop.
