@@ -19,7 +19,7 @@ from benchmarks.peer import models
 from benchmarks.peer.install import installed
 from benchmarks.rig import Rig
 
-PIPECAT = ("pipecat-ai[local,whisper,piper]==1.15.0", "xllamacpp==2026.10.11549")
+PIPECAT = "pipecat-ai[local,whisper,piper]==1.15.0"
 INTERRUPTIONS = ("Wait, how tall is it?", "Sorry, who was the keeper?", "Stop, when was it built?")
 
 
@@ -54,7 +54,7 @@ def ours(model: str, page: Path) -> list[Any]:
 
 
 def pipecat(model: str, page: Path) -> list[Any]:
-    python, script = installed("pipecat", *PIPECAT) / "python", Path(models.__file__).with_name("assistant.py")
+    python, script = installed("pipecat", PIPECAT) / "python", Path(models.__file__).with_name("assistant.py")
     return [
         python,
         script,

@@ -1,47 +1,43 @@
-"""A llama.cpp server on loopback, in a process of its own."""
+"""llama.cpp's server on loopback."""
 
 import contextlib
+import http.client
+import os
 import socket
 import subprocess
-import sys
+import tempfile
 import time
-import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 
+PROGRAM = "llama-server"
+
 
 @contextlib.contextmanager
-def serving(model: Path | str, key: str = "") -> Iterator[str]:
-    """Yields its endpoint once the model has loaded."""
+def serving(model: Path | str, key: str = "", *options: str) -> Iterator[str]:
+    """Yields the endpoint once the model has loaded. With a folder for `model`, it loads its models on demand."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [sys.executable, __file__, str(model), str(port), key]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as server:
+    command = [
+        *(PROGRAM, "--models-dir" if Path(model).is_dir() else "--model", str(model)),
+        *("--host", "127.0.0.1", "--port", str(port), *(("--api-key", key) if key else ())),
+        *("--ctx-size", "4096", "--parallel", "1", "--threads", str(min(2, len(os.sched_getaffinity(0)))), *options),
+    ]
+    with tempfile.TemporaryFile("w+") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
         try:
             while not _is_up(port):
                 if server.poll() is not None:
-                    raise RuntimeError("The llama.cpp server did not start")
+                    log.seek(0)
+                    raise RuntimeError(f"{PROGRAM} did not start:\n{log.read()[-2000:]}")
                 time.sleep(0.05)
             yield f"http://127.0.0.1:{port}/v1"
         finally:
-            server.kill()
+            server.terminate()  # A router must be let stop its models' processes.
 
 
 def _is_up(port: int) -> bool:
-    with contextlib.suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
-        return True
+    with contextlib.suppress(OSError), contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
     return False
-
-
-if __name__ == "__main__":
-    import xllamacpp
-
-    params = xllamacpp.CommonParams()
-    params.model.path, params.port, params.api_keys = sys.argv[1], int(sys.argv[2]), list(filter(None, sys.argv[3:]))
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 2
-    params.hostnames, params.n_ctx, params.n_parallel, params.ui, params.verbosity = ["127.0.0.1"], 4096, 1, False, 0
-    running = xllamacpp.Server(params)
-    sys.stdin.read()  # until the parent has gone
