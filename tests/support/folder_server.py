@@ -12,11 +12,13 @@ class Files(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def serve(folder, handler=Files):
+def serve(folder, handler=Files, tls=None):
     """Gives the address, with no final slash."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(handler, directory=str(folder))) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()

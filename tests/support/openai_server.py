@@ -1,10 +1,12 @@
 """An OpenAI-compatible server on loopback that says what it is told to."""
 
 import json
+import time
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+from aioverlay.engines.chat import Sampling
 from tests.support.folder_server import Files, serve
 
 DONE = "data: [DONE]\n\n"
@@ -24,8 +26,21 @@ def calls(*fragments):
     return "".join(chunk(tool_calls=[each]) for each in fragments) + chunk(finish="tool_calls") + DONE
 
 
+def endless(text, pause=0):
+    """A body that goes on until the client hangs up."""
+    while True:
+        yield text
+        time.sleep(pause)
+
+
+async def generated(model, question="Hello.", sampling=None, max_tokens=100, **options):
+    """All that a ChatModel gives for a question, or for a list of messages."""
+    messages = [{"role": "user", "content": question}] if isinstance(question, str) else question
+    return [each async for each in model.generate(messages, sampling or Sampling(), max_tokens=max_tokens, **options)]
+
+
 @contextmanager
-def openai_server(*replies, pages=None):
+def openai_server(*replies, pages=None, tls=None):
     """Gives `.url`, and records `.asked`, `.keys` and `.paths`. The last reply repeats, and `.pages` may be changed.
 
     A reply or a page is a body, `(status, body)`, `(status, body, headers)`, HANG_UP, or a function from the request's
@@ -60,10 +75,10 @@ def openai_server(*replies, pages=None):
                 self.send_header(name, value)
             self.end_headers()
             body = json.dumps(body) if isinstance(body, dict | list) else body
-            with suppress(ConnectionError):
+            with suppress(OSError):
                 for piece in [body] if isinstance(body, str) else body:
                     self.wfile.write(piece.encode())
 
-    with serve(".", Handler) as address:
+    with serve(".", Handler, tls) as address:
         seen.url = f"{address}/v1"
         yield seen

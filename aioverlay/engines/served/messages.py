@@ -3,6 +3,7 @@
 import base64
 import itertools
 import json
+import re
 import string
 from collections.abc import Sequence
 from typing import Any
@@ -46,10 +47,10 @@ def count(messages: Sequence[Message], tools: Sequence[Tool]) -> int:
 
 
 def _tokens(text: str) -> int:
-    """Many tokenizers give each digit and punctuation mark a token of its own."""
+    """Many tokenizers give each digit and punctuation mark a token of its own, and no token holds two words."""
     data = text.encode(errors="replace")
     sparse = len(data.translate(None, _DENSE))
-    return len(data) - sparse + sparse // 3
+    return len(data) - sparse + max(sparse // 3, len(re.findall(rb"[A-Za-z]+", data)))
 
 
 def _message(message: Message) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from aioverlay.engines.served.thinking import ThinkingFilter
 RETRY_SECONDS = (0.5, 2.0)
 MAX_RETRY_SECONDS = 20
 MAX_CHARS_PER_TOKEN = 16  # Past this, the server is ignoring the limit on the reply.
+THINKING_TOKENS = 8192  # Servers count thinking against the limit on a reply, so a model that thinks gets these too.
 NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ class ServedModel:
         self._server, self._facts, self._window, self._spoken = server, facts, window, spoken
         self._refused: set[str] = set()
         self._hold_seconds = facts.hold_seconds
+        self._thinks = False
 
     @classmethod
     async def connect(
@@ -89,15 +91,20 @@ class ServedModel:
         has_images = any(message.get("images") for message in messages)
         if has_images and not self.vision:
             raise NoVisionError(self.name)
-        body, reply = self._request(messages, sampling, max_tokens, schema, tools), Reply()
-        answered = False
         async with self._server.client() as client:
-            response = await self._send(client, body, has_images)
-            pieces = self._answer(response, reply, max_tokens, whole=schema is not None)
-            async with contextlib.aclosing(response), contextlib.aclosing(pieces):
-                async for piece in pieces:
-                    answered |= bool(piece.strip())
-                    yield piece
+            while True:
+                limit = max_tokens + THINKING_TOKENS * self._thinks
+                body, reply, answered = self._request(messages, sampling, limit, schema, tools), Reply(), False
+                response = await self._send(client, body, has_images)
+                pieces = self._answer(response, reply, limit, whole=schema is not None)
+                async with contextlib.aclosing(response), contextlib.aclosing(pieces):
+                    async for piece in pieces:
+                        answered |= bool(piece.strip())
+                        yield piece
+                cut_in_thought = reply.finish_reason == "length" and not (answered or reply.calls)
+                self._thinks |= cut_in_thought or reply.thinks_apart
+                if not cut_in_thought or limit > max_tokens:
+                    break
         self._check(reply, answered)
         if self._facts.unloaded and not self._window:
             with contextlib.suppress(ServerError):
@@ -179,6 +186,7 @@ class ServedModel:
                     unsure = not reply.thinks_apart and now() - first_text_at < self._hold_seconds
                     for piece in thinking.feed(text, hold=whole or unsure):
                         yield piece
+        self._thinks |= thinking.thought or thinking.began_in_thought
         if thinking.began_in_thought:
             self._hold_seconds = math.inf
         elif reply.finish_reason == "stop" and not whole:

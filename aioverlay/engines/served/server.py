@@ -4,12 +4,11 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncGenerator
-from functools import cache
-from ssl import PROTOCOL_TLS_CLIENT, SSLContext
 from typing import Any
 
 import httpx2
 
+from aioverlay import network
 from aioverlay.core.errors import InputError
 from aioverlay.core.text import one_line
 from aioverlay.engines.served.errors import Refusal, ServerError
@@ -21,8 +20,6 @@ MAX_LOOK_UP_BYTES = 8 * 2**20
 MAX_REFUSAL_BYTES = 2**14
 MAX_LINE_BYTES = 2**20
 MAX_STREAM_BYTES = 32 * 2**20
-
-_trusted = cache(httpx2.create_ssl_context)
 
 
 class Server:
@@ -45,13 +42,17 @@ class Server:
     async def client(self) -> AsyncGenerator[httpx2.AsyncClient]:
         """A client whose network failures are raised as ServerError."""
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        proxied = self._base.host not in ("localhost", "127.0.0.1", "::1")
-        verify = _trusted() if self._base.scheme == "https" else SSLContext(PROTOCOL_TLS_CLIENT)
+        options = await asyncio.to_thread(network.http_options, str(self._base))
         timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
         try:
-            async with httpx2.AsyncClient(headers=headers, timeout=timeout, trust_env=proxied, verify=verify) as client:
+            async with httpx2.AsyncClient(headers=headers, timeout=timeout, **options) as client:
                 yield client
-        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+            if "certificate" in str(error).lower():
+                cure = "Add it to the system's store, or name it in SSL_CERT_FILE."
+                raise self.error("has a certificate that is not trusted.", cure) from None
+            if options["proxy"]:
+                raise self.error("cannot be reached through the proxy.", "Check it, or set NO_PROXY.") from None
             raise self.error("cannot be reached.", "Start it, or check --endpoint.") from None
         except TimeoutError:
             raise self.error("stopped answering.") from None

@@ -14,24 +14,25 @@ class ThinkingFilter:
     """
 
     def __init__(self) -> None:
+        self.thought = False  # The thinking has ended.
         self.began_in_thought = False
         self._text = ""
         self._held: list[str] = []
         self._closing = ""  # The tag that ends the thinking, while inside it.
-        self._thought = self._answering = False
+        self._answering = False
 
     def feed(self, piece: str, *, hold: bool) -> list[str]:
         """The pieces that may be shown now."""
         searched = max(0, len(self._text) - len("</thinking>"))
         self._text += piece
         self._held.append(piece)
-        if not self._thought:
+        if not self.thought:
             start = self._text.lstrip()
             if not self._closing and any(tag.startswith(start) for tag in _OPENINGS):
                 return []
             self._closing = next((end for tag, end in _OPENINGS.items() if start.startswith(tag)), "")
             if end := self._end_of_thinking(searched):
-                self._thought, self._closing, self._held = True, "", [self._text[end:]]
+                self.thought, self._closing, self._held = True, "", [self._text[end:]]
             elif self._closing or (hold and not self._answering):
                 return []
         return self.flush()
@@ -40,7 +41,7 @@ class ThinkingFilter:
         """The pieces that were held back, unless they are thinking that never ended."""
         pieces, self._held = [] if self._closing else self._held, []
         while pieces and not self._answering:
-            pieces[0] = pieces[0].lstrip() if self._thought else pieces[0].lstrip("\r\n")
+            pieces[0] = pieces[0].lstrip() if self.thought else pieces[0].lstrip("\r\n")
             if pieces[0]:
                 self._answering = True
             else:
@@ -52,7 +53,7 @@ class ThinkingFilter:
             at = self._text.find(self._closing, searched)
             return at + len(self._closing) if at >= 0 else None
         found = _BARE_CLOSING.search(self._text, searched)
-        if not found or "<think>" in self._text or self._text.count("```") % 2:
+        if not found or "<think>" in self._text or self._text.count("```", 0, found.start()) % 2:
             return None  # An answer may quote the tags.
         self.began_in_thought = True
         return None if self._answering else found.end()
