@@ -1,0 +1,76 @@
+"""Kernel ridge regression: each example votes for the labels, by its fitted weights and its likeness."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from aioverlay.answering.intents.examples import FOLDER, read_all
+from aioverlay.answering.intents.labels import Labels
+from aioverlay.answering.intents.likeness import Embed, Likeness, Vectors, meanings, words
+
+WEIGHTS = FOLDER / "weights.npz"
+SHOWN_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What an utterance asks for.
+
+    `arguments` is None where a language model must write them, and `examples` then has the nearest utterances of this
+    intent with theirs. `doubt` is a command that was likelier than this intent, but too uncertain to act on.
+    """
+
+    name: str
+    probability: float
+    arguments: Mapping[str, Any] | None
+    examples: Sequence[tuple[str, Mapping[str, Any]]] = ()
+    doubt: "Intent | None" = None
+
+
+class Intents:
+    """Tells commands from questions, and one kind of request from another. The first call reads the examples."""
+
+    def __init__(self, embed: Embed) -> None:
+        self._embed = embed
+
+    def of(self, utterance: str) -> Intent:
+        """A command needs more evidence than almost any question has. It blocks while the utterance is embedded."""
+        fitted = _fitted()
+        if not (said := words(utterance)):
+            return Intent("ask", 0.0, {})
+        if example := fitted.by_words.get(said):
+            return Intent(example.intent, 1.0, dict(example.arguments))
+        likeness = fitted.likeness.to(utterance, meanings(self._embed, [utterance])[0])
+        verdict = fitted.labels.verdict(likeness @ fitted.votes)
+        command, request = fitted.intent(verdict.command, likeness), fitted.intent(verdict.request, likeness)
+        if verdict.evidence > fitted.threshold:
+            return command
+        return replace(request, doubt=command) if verdict.evidence > 0 else request
+
+
+class _Fitted:
+    """The examples, with what benchmarks/fit_intents.py worked out for them."""
+
+    def __init__(self) -> None:
+        self.examples = read_all()
+        self.by_words = {words(example.utterance): example for example in self.examples}
+        self.labels = Labels(self.examples)
+        with np.load(WEIGHTS) as saved:
+            axes, points, self.votes = (saved[name].astype(np.float32) for name in ("axes", "points", "votes"))
+            self.threshold = float(saved["threshold"])
+        self.likeness = Likeness([example.utterance for example in self.examples], axes, points)
+
+    def intent(self, name: str, likeness: Vectors) -> Intent:
+        scores = likeness @ self.votes
+        probability = min(max(self.labels.totals(scores)[name], 0.0), 1.0)  # Least squares can overshoot.
+        if (arguments := self.labels.arguments(name, scores)) is not None:
+            return Intent(name, probability, dict(arguments))
+        ranked = (self.examples[n] for n in np.argsort(-likeness).tolist())
+        nearest = [(example.utterance, example.arguments) for example in ranked if example.intent == name]
+        return Intent(name, probability, None, nearest[:SHOWN_EXAMPLES])
+
+
+_fitted = cache(_Fitted)

@@ -1,0 +1,73 @@
+"""How like each example an utterance is, in meaning and in wording. This is the classifier's kernel."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+Embed = Callable[[Sequence[str]], Vectors]
+
+MAX_CHARS = 1000
+SHARPNESS = 1.5  # How fast likeness in meaning falls with the distance between embeddings.
+WORDING_WEIGHT = 0.15
+
+
+def words(utterance: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", utterance[:MAX_CHARS].casefold()))
+
+
+def meanings(embed: Embed, utterances: Sequence[str]) -> Vectors:
+    """Capitals and a final stop are left out, since speech recognition adds them and typists do not."""
+    return embed([utterance[:MAX_CHARS].lower().strip(".! \n") for utterance in utterances])
+
+
+class Likeness:
+    """Embeddings put "up" beside "down" and a command beside a question about it, so shared wording counts too.
+
+    `axes` projects an embedding onto fewer dimensions, and `points` are the examples' embeddings so projected.
+    """
+
+    def __init__(self, utterances: Sequence[str], axes: Vectors, points: Vectors) -> None:
+        self._axes, self._points = axes, unit(points)
+        self._overlaps = [_Overlap(utterances, grams) for grams in (_word_grams, _letter_grams)]
+
+    def to(self, utterance: str, meaning: Vectors) -> Vectors:
+        near = np.exp(SHARPNESS * (self._points @ unit(meaning @ self._axes) - 1))
+        return np.asarray(near + WORDING_WEIGHT * sum(each.to(utterance) for each in self._overlaps), np.float32)
+
+
+def unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+class _Overlap:
+    """The cosine between an utterance's set of n-grams and each example's, by an inverted index."""
+
+    def __init__(self, utterances: Sequence[str], grams: Callable[[Sequence[str]], set[str]]) -> None:
+        sets = [grams(words(utterance)) for utterance in utterances]
+        holders = defaultdict(list)
+        for n, held in enumerate(sets):
+            for gram in held:
+                holders[gram].append(n)
+        self._grams, self._sizes = grams, np.array([len(held) for held in sets])
+        self._holders = {gram: np.array(rows) for gram, rows in holders.items()}
+
+    def to(self, utterance: str) -> Vectors:
+        grams, shared = self._grams(words(utterance)), np.zeros(len(self._sizes), np.float32)
+        for gram in grams & self._holders.keys():
+            shared[self._holders[gram]] += 1
+        return np.asarray(shared / np.sqrt(self._sizes * max(len(grams), 1)))
+
+
+def _word_grams(said: Sequence[str]) -> set[str]:
+    return {*said, *map(" ".join, pairwise(["^", *said, "$"]))}
+
+
+def _letter_grams(said: Sequence[str]) -> set[str]:
+    """These match across typing mistakes and inflections."""
+    marked = [f"<{word}>" for word in said]
+    return {word[at : at + size] for word in marked for size in (3, 4) for at in range(len(word) - size + 1)}

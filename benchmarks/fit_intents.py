@@ -1,0 +1,73 @@
+"""Fits the intent classifier on its examples, and prints how it does on each example when that one is left out."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from aioverlay.answering.intents.classifier import WEIGHTS
+from aioverlay.answering.intents.examples import Example, digest, read_all
+from aioverlay.answering.intents.labels import COMMANDS, Labels, Verdict, label_of
+from aioverlay.answering.intents.likeness import Embed, Likeness, Vectors, meanings, unit
+from aioverlay.models.loading import load_embedder
+
+DIMENSIONS = 128
+RIDGE = 0.05
+MISTAKEN = 0.0045  # The share of questions, and of all requests, that may be taken for commands.
+
+
+def compress(vectors: Vectors) -> tuple[np.ndarray, np.ndarray]:
+    """The principal axes, and the vectors along them at a byte a number. Only their directions matter."""
+    axes = np.linalg.svd(vectors, full_matrices=False).Vh[:DIMENSIONS].T.astype(np.float16)
+    points = unit(vectors @ axes)
+    return axes, np.round(127 * points / np.abs(points).max(axis=1, keepdims=True)).astype(np.int8)
+
+
+def regress(kernel: Vectors, targets: Vectors) -> tuple[Vectors, Vectors]:
+    """The weights, and the scores that each example would get from a fit without it, which have a closed form."""
+    inverse = np.linalg.inv(kernel + RIDGE * np.eye(len(kernel), dtype=np.float32))
+    votes = inverse @ targets
+    return votes, targets - votes / inverse.diagonal()[:, None]
+
+
+def threshold_for(examples: Sequence[Example], verdicts: Sequence[Verdict]) -> float:
+    evidence = np.array([verdict.evidence for verdict in verdicts])
+    groups = [each.intent == "ask" for each in examples], [each.intent not in COMMANDS for each in examples]
+    return max(float(np.quantile(evidence[group], 1 - MISTAKEN, method="higher")) for group in groups)
+
+
+def report(examples: Sequence[Example], labels: Labels, left_out: Vectors, threshold: float) -> None:
+    """Arguments count as wrong only if they were settled wrongly, since a language model writes the rest."""
+    marks = defaultdict(list)
+    for example, scores in zip(examples, left_out, strict=True):
+        verdict = labels.verdict(scores)
+        name = verdict.command if verdict.evidence > threshold else verdict.request
+        right = name == example.intent and labels.arguments(name, scores) in (None, example.arguments)
+        for row in example.intent, "(all commands)" if example.intent in COMMANDS else "(all requests)":
+            marks[row].append((right, name in COMMANDS and not right))
+    print(f"{'intent':16}{'examples':>9}{'right':>8}{'wrong command':>15}")
+    for row, marked in sorted(marks.items()):
+        right, wrong = np.mean(marked, axis=0)
+        print(f"{row:16}{len(marked):9}{right:8.1%}{wrong:15.2%}")
+    print(f"The threshold is {threshold:.2f}.")
+
+
+def fit(embed: Embed) -> None:
+    examples = read_all()
+    utterances, labels = [example.utterance for example in examples], Labels(examples)
+    vectors = meanings(embed, utterances)
+    axes, points = compress(vectors)
+    likeness = Likeness(utterances, axes.astype(np.float32), points.astype(np.float32))
+    kernel = np.array([likeness.to(utterance, vector) for utterance, vector in zip(utterances, vectors, strict=True)])
+    targets = np.eye(len(labels.all), dtype=np.float32)[[labels.all.index(label_of(each)) for each in examples]]
+    votes, left_out = regress(kernel, targets)
+    threshold = threshold_for(examples, [labels.verdict(scores) for scores in left_out])
+    report(examples, labels, left_out, threshold)
+    np.savez_compressed(
+        WEIGHTS, axes=axes, points=points, votes=votes.astype(np.float16), threshold=threshold, digest=digest(examples)
+    )
+
+
+if __name__ == "__main__":
+    fit(asyncio.run(load_embedder()).embed)
