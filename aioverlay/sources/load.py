@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
 from aioverlay.core.text import read_bytes, user_path
-from aioverlay.sources.formats import MAX_BYTES, MB
+from aioverlay.sources.formats import FORMATS, MAX_BYTES, MB, Format
 from aioverlay.sources.formats.detect import detect
 from aioverlay.sources.formats.file import File
 from aioverlay.sources.urls import cannot_be_a_file, could_be_a_site, with_scheme
@@ -75,38 +75,54 @@ async def fetch_page(url: str, *, private_ok: bool) -> Page:
     from aioverlay.sources.fetch import fetch
 
     got = await fetch(url, MAX_PAGE_BYTES, private_ok=private_ok)
-    return await asyncio.to_thread(page_from_bytes, got.data, got.url, got.url, got.media_type, got.charset)
+    file, format = await asyncio.to_thread(_identify, got.data, got.url, got.url, got.media_type, got.charset)
+    if format is FORMATS["html"]:
+        from aioverlay.sources.style_sheets import fetch_sheets
+
+        file = replace(file, style_sheets=await fetch_sheets(file))
+    return await asyncio.to_thread(_read, file, format)
 
 
 def read_page(path: Path) -> Page:
     path = user_path(path)
     if could_be_a_site(name := path.as_posix()) and not os.path.lexists(path.parts[0]):
         raise InputError(f"There is no file {name}. If it is a web address, write https://{name}")
-    return page_from_bytes(read_bytes(path, MAX_PAGE_BYTES), str(path), path.absolute().as_uri())
+    file, format = _identify(read_bytes(path, MAX_PAGE_BYTES), str(path), path.absolute().as_uri())
+    if format is FORMATS["html"]:
+        from aioverlay.sources.style_sheets import read_sheets
+
+        file = replace(file, style_sheets=read_sheets(file, path.parent))
+    return _read(file, format)
 
 
 def page_from_bytes(data: bytes, name: str, url: str = "", media_type: str = "", charset: str | None = None) -> Page:
     """`name` stands for the source in errors. `media_type` and `charset` are what a server said."""
-    file_name = PurePosixPath(unquote(urlsplit(url).path) or name).name
-    page = _read(File(data, name, url, file_name, media_type, charset))
-    if not page.text.strip():
-        raise InputError(f"{name} has no text.")
-    text = unicodedata.normalize("NFC", page.text)  # as a question is typed
-    clutter_at = page.clutter_at and len(unicodedata.normalize("NFC", page.main_text))
-    title = page.title or file_name or urlsplit(url).netloc
-    return replace(page, url=url, title=title, text=text, clutter_at=clutter_at)
+    return _read(*_identify(data, name, url, media_type, charset))
 
 
-def _read(file: File) -> Page:
-    if file.data.startswith(b"\x1f\x8b"):
+def _identify(
+    data: bytes, name: str, url: str, media_type: str = "", charset: str | None = None
+) -> tuple[File, Format]:
+    file = File(data, name, url, PurePosixPath(unquote(urlsplit(url).path) or name).name, media_type, charset)
+    if data.startswith(b"\x1f\x8b"):
         file = file.gunzipped(MAX_BYTES)
     format = detect(file)
     if len(file.data) > format.max_bytes:
-        raise InputError(f"{file.name} is larger than the limit of {format.max_bytes // MB} MB for {format.label}.")
+        raise InputError(f"{name} is larger than the limit of {format.max_bytes // MB} MB for {format.label}.")
+    return file, format
+
+
+def _read(file: File, format: Format) -> Page:
     read: Callable[[File], Page] = import_module(f"aioverlay.sources.formats.{format.module}").read
     try:
-        return read(file)
+        page = read(file)
     except Exception as error:  # The libraries for binary formats raise errors of every kind for a damaged file.
         if isinstance(error, InputError | MemoryError | ImportError) or not format.is_binary:
             raise
         raise file.damaged(format.label) from error
+    if not page.text.strip():
+        raise InputError(f"{file.name} has no text.")
+    text = unicodedata.normalize("NFC", page.text)  # as a question is typed
+    clutter_at = page.clutter_at and len(unicodedata.normalize("NFC", page.main_text))
+    title = page.title or file.file_name or urlsplit(file.url).netloc
+    return replace(page, url=file.url, title=title, text=text, clutter_at=clutter_at)

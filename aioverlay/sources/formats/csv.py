@@ -48,7 +48,8 @@ def is_table(start: str) -> bool:
     is_prose = separator != "\t" and f"{separator} " in start.partition("\n")[0] and (len(rows) < 3 or len(rows[0]) < 3)
     names = [name.strip() for name in rows[0]]
     has_names = all(map(_NAME.fullmatch, names)) and all(names[1:]) and not names[0][:1].isdigit()
-    return has_names and not is_prose and max(len(name.split()) for name in names) <= 6
+    is_code = any(name.count("(") != name.count(")") for name in names)
+    return has_names and not is_code and not is_prose and max(len(name.split()) for name in names) <= 6
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:

@@ -1,8 +1,10 @@
 """A document's bytes, with what is known of them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import BytesIO
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import BinaryIO, cast
 
@@ -11,7 +13,10 @@ import webencodings
 from aioverlay.core.errors import InputError
 from aioverlay.core.text import read_stream
 
-SAMPLE_BYTES = 2**16  # that an encoding is guessed from
+SAMPLE_LINES = 500  # that an encoding is guessed from
+# What Windows and Excel save in each country, and a few that Macs and Unix did. Rarer ones would only mislead a guess.
+LEGACY = [f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))]
+LEGACY += ["gb18030", "big5", "euc-jp", "koi8-r", "koi8-u", "mac-roman", "iso-8859-2"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class File:
     file_name: str = ""
     media_type: str = ""  # as a server stated it
     charset: str | None = None
+    style_sheets: dict[str, str] = field(default_factory=dict, repr=False)  # by the `href` of a page's link to each
 
     @property
     def extension(self) -> str:
@@ -50,17 +56,19 @@ class File:
 
 
 def decode(data: bytes, *charsets: str | None) -> str:
-    """By the byte order mark or the first known charset. If neither fits, it is UTF-8 or what chardet finds."""
+    """By the byte order mark, else as UTF-8, else by the first known charset, else as chardet finds."""
     stated = next(filter(None, map(webencodings.lookup, filter(None, charsets))), webencodings.UTF8)
-    try:
-        return str(webencodings.decode(data, stated, errors="strict")[0])
-    except UnicodeError:
-        text = str(webencodings.decode(data, stated)[0])
+    # A page that was saved again as UTF-8 still states its old encoding. Other text is hardly ever valid UTF-8.
+    is_plain = data.isascii() or stated.name.startswith("utf-")
+    for encoding in (stated,) if is_plain else (webencodings.UTF8, stated):
+        with suppress(UnicodeError):
+            return str(webencodings.decode(data, encoding, errors="strict")[0])
+    text = str(webencodings.decode(data, stated)[0])
     if text.count("\ufffd") * 4 < len(text) - len(text.encode("ascii", "ignore")):  # only a few stray bytes
         return text
     import chardet
 
-    # Lines of plain ASCII, which may fill the start of a long file, say nothing of its encoding.
-    first = re.search(rb"[\x80-\xff]", data)
-    start = max(0, first.start() - 1024) if first else 0
-    return data.decode(chardet.detect(data[start : start + SAMPLE_BYTES])["encoding"] or "utf-8", "replace")
+    # Tags and lines of plain ASCII say nothing of the encoding, and would drown what does.
+    pieces = (piece[0] for piece in re.finditer(rb"[^\r\n<>]+", data) if not piece[0].isascii())
+    found = chardet.detect(b"\n".join(islice(pieces, SAMPLE_LINES)), include_encodings=LEGACY, prefer_superset=True)
+    return data.decode(found["encoding"] or "utf-8", "replace")

@@ -9,10 +9,13 @@ from aioverlay.sources.formats.markdown import pipe_table
 MAX_CELLS = 1_000_000  # in all the sheets of a file, with the empty cells that lie among the others
 MAX_CHARS = 64_000_000  # One long text may be shown in any number of cells.
 MAX_TITLE_ROWS = 10
+MAX_GROUP_NAME = 100
 
 _NUMBER = re.compile(r"[^\w\s]{0,3} ?\d[\d.,:/' -]*\W{0,2}")
+_YEAR = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d?(?:[-/]\d\d)?)?")
 
 Row = dict[int, str]  # the cells that are not empty, by column
+Widths = dict[int, int]  # of the cells that are merged across columns, by their first
 
 
 class Grid:
@@ -22,8 +25,9 @@ class Grid:
         self._file = file
         self._cells = self._characters = 0
         self._rows: list[Row] = []
+        self._widths: dict[int, Widths] = {}  # by the `id` of the row
 
-    def add(self, cells: Row, times: int = 1) -> None:
+    def add(self, cells: Row, times: int = 1, widths: Widths | None = None) -> None:
         row = {column: text for column, cell in cells.items() if (text := " ".join(cell.split()))}
         if not row:
             self._rows += [row] if self._rows and self._rows[-1] else []
@@ -33,11 +37,14 @@ class Grid:
         if self._characters > MAX_CHARS:
             raise self._file.past_limit(MAX_CHARS, "characters")
         self._rows += [row] * times
+        if widths:
+            self._widths[id(row)] = widths
 
     def take(self, heading: str = "") -> str:
         """The rows since the last call, as Markdown."""
         rows, self._rows = self._rows, []
         blocks = [block for section in _sections(rows) for block in self._blocks(section)]
+        self._widths.clear()
         return "\n\n".join([f"# {heading}", *blocks] if heading and blocks else blocks)
 
     def _count(self, cells: int) -> None:
@@ -47,14 +54,42 @@ class Grid:
 
     def _blocks(self, rows: list[Row]) -> Iterator[str]:
         start = _header_at(rows)
-        yield from (" ".join(row.values()) for row in rows[:start])
-        rows = rows[start:]
+        titles, rows = rows[:start], rows[start:]
         columns = sorted({column for row in rows for column in row})
         self._count(len(rows) * len(columns) - sum(map(len, rows)))
-        if len(rows) == 1:
-            yield ", ".join(rows[0].values())
+        # A header may have two rows, where the upper one names groups of columns.
+        if titles and (groups := self._groups(titles[-1], columns)):
+            titles.pop()
+        elif len(rows) > 2 and (groups := self._groups(rows[0], columns)) and not _is_data(rows[1], rows[2]):
+            rows = rows[1:]
         else:
-            yield pipe_table([[row.get(column, "") for column in columns] for row in rows])
+            groups = {}
+        yield from (" ".join(row.values()) for row in titles)
+        if len(rows) == 1 and not groups:
+            yield ", ".join(rows[0].values())
+            return
+        if not groups and _is_data(rows[0], rows[1]):
+            rows = [{column: f"Column {n}" for n, column in enumerate(columns, 1)}, *rows]
+        header = [" ".join(dict.fromkeys(filter(None, (groups.get(n), rows[0].get(n))))) for n in columns]
+        yield pipe_table([header, *([row.get(column, "") for column in columns] for row in rows[1:])])
+
+    def _groups(self, row: Row, columns: list[int]) -> Row:
+        """The row with its merged cells repeated across their columns. Nothing if it has none, or is a title."""
+        widths = self._widths.get(id(row))
+        if not widths or (len(row) == 1 and min(row) <= columns[0]):
+            return {}
+        groups, text, end = Row(), "", 0
+        for column in sorted({*columns, *row}):
+            if column in row:
+                text, end = row[column][:MAX_GROUP_NAME], column + widths.get(column, 1)
+            groups[column] = text if column < end else ""
+        return groups
+
+
+def _is_data(row: Row, below: Row) -> bool:
+    """A row is no header if it has numbers where the next has. Years and dates may be the names of columns."""
+    numbers, next_numbers = ({n for n, text in each.items() if _NUMBER.fullmatch(text)} for each in (row, below))
+    return numbers == next_numbers and not all(_YEAR.fullmatch(row[n]) for n in numbers)
 
 
 def _header_at(rows: list[Row]) -> int:

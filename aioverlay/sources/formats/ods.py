@@ -6,7 +6,7 @@ from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
 from aioverlay.sources.formats.archive import repack, unpack
 from aioverlay.sources.formats.file import File
-from aioverlay.sources.formats.grid import MAX_CELLS, Grid, Row
+from aioverlay.sources.formats.grid import MAX_CELLS, Grid, Row, Widths
 
 MAX_TAGS = 2_000_000
 
@@ -28,14 +28,15 @@ def read(file: File) -> Page:
             times = _count(row, "number-rows-repeated")
             covered = {column: text for column, (_, text) in spans.items()}
             spans = {column: (left - times, text) for column, (left, text) in spans.items() if left > times}
-            grid.add(covered | _cells(row, spans, file), times)
+            cells, widths = _cells(row, spans, file)
+            grid.add(covered | cells, times, widths)
         sheets.append(grid.take(str(table.get_attribute("table:name") or "")))
     return Page(text="\n\n".join(filter(None, sheets)))
 
 
-def _cells(row: Element, spans: dict[int, tuple[int, str]], file: File) -> Row:
+def _cells(row: Element, spans: dict[int, tuple[int, str]], file: File) -> tuple[Row, Widths]:
     """Notes in `spans` each cell that reaches into the rows below."""
-    cells, column = Row(), 0
+    cells, widths, column = Row(), Widths(), 0
     for cell in row.children:
         times = _count(cell, "number-columns-repeated")
         if cell.tag == "table:table-cell" and (text := _text(cell)):
@@ -44,8 +45,10 @@ def _cells(row: Element, spans: dict[int, tuple[int, str]], file: File) -> Row:
             cells |= dict.fromkeys(range(column, column + times), text)
             if (height := _count(cell, "number-rows-spanned")) > 1:
                 spans[column] = (height - 1, text)
+            if (width := _count(cell, "number-columns-spanned")) > 1:
+                widths[column] = width
         column += times
-    return cells
+    return cells, widths
 
 
 def _text(cell: Element) -> str:

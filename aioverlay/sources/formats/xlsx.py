@@ -15,7 +15,7 @@ from openpyxl.utils import range_boundaries
 from aioverlay.core.page import Page
 from aioverlay.sources.formats.archive import repack, unpack
 from aioverlay.sources.formats.file import File
-from aioverlay.sources.formats.grid import MAX_CELLS, Grid, Row
+from aioverlay.sources.formats.grid import MAX_CELLS, Grid, Row, Widths
 
 MAX_TAGS = 5_000_000
 MAX_ROWS = 2**20  # as in Excel
@@ -38,13 +38,13 @@ def read(file: File) -> Page:
         if sheet.sheet_state != "visible":
             continue
         sheet.reset_dimensions()  # Many programs state them wrongly.
-        merged, above = _merged(parts[sheet._worksheet_path], file), Row()
+        (merged, widths), above = _merged(parts[sheet._worksheet_path], file), Row()
         for number, cells in enumerate(sheet.iter_rows(), 1):
             if number > MAX_ROWS or (spread := spread + len(cells) + 1) > MAX_SPREAD:
                 raise file.past_limit(MAX_SPREAD, "cells, counting the empty ones")
             row = {n: shown(cell.value, cell.number_format) for n, cell in enumerate(cells) if cell.value is not None}
             above = {n: above[n] for n in merged.get(number, ()) if n in above} | row
-            grid.add(above)
+            grid.add(above, widths=widths.get(number))
         sheets.append(grid.take(sheet.title))
     return Page(text="\n\n".join(filter(None, sheets)))
 
@@ -60,16 +60,19 @@ def _with_formulas(part: bytes) -> bytes:
     return _UNCOMPUTED.sub(as_text, part) if b"</f>" in part else part
 
 
-def _merged(sheet: bytes, file: File) -> dict[int, list[int]]:
-    """By row, the columns whose cells are merged with the one above."""
+def _merged(sheet: bytes, file: File) -> tuple[dict[int, list[int]], dict[int, Widths]]:
+    """By row, the columns whose cells are merged with the one above, and the widths of those merged across."""
     columns, count = defaultdict(list), 0
+    widths: dict[int, Widths] = defaultdict(dict)
     for span in _MERGE.findall(sheet):
-        left, top, _, bottom = range_boundaries(span.decode())
+        left, top, right, bottom = range_boundaries(span.decode())
+        if right > left:
+            widths[top][left - 1] = right - left + 1
         if (count := count + abs(bottom - top)) > MAX_CELLS:
             raise file.past_limit(MAX_CELLS, "cells")
         for row in range(top + 1, bottom + 1):
             columns[row].append(left - 1)
-    return columns
+    return columns, widths
 
 
 def shown(value: Any, number_format: str | None) -> str:

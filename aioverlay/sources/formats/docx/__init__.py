@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from html import escape
 from typing import Any
 
 import mammoth
@@ -28,15 +29,19 @@ def read(file: File) -> Page:
     parts = unpack(file, MAX_TAGS)
     numbering = Numbering(*(_parse(parts.get(f"word/{name}.xml") or b"<none/>") for name in ("numbering", "styles")))
     margins: dict[str, None] = {}
+    diagrams = []
     for name, data in parts.items():
         if re.fullmatch(r"word/(?:document|footnotes|endnotes)\d*\.xml", name):
             parts[name] = etree.tostring(_prepared(_parse(data), numbering))
         elif re.fullmatch(r"word/(?:header|footer)\d*\.xml", name):
             paragraphs = _prepared(_parse(data), numbering).iter(f"{W}p")
             margins |= dict.fromkeys(text for p in paragraphs if re.search(r"[^\W\d]", text := _words(p)))
+        elif re.fullmatch(r"word/diagrams/data\d*\.xml", name):
+            labels = ("".join(p.itertext("{*}t")).strip() for p in _parse(data).iter("{*}p"))
+            diagrams.append(f"<p>Diagram: {escape('; '.join(filter(None, labels)))}")
     no_pictures = mammoth.images.img_element(lambda _: {})
     options = {"style_map": STYLE_MAP, "convert_image": no_pictures, "include_embedded_style_map": False}
-    markup = mammoth.convert_to_html(repack(parts), **options).value
+    markup = mammoth.convert_to_html(repack(parts), **options).value + "".join(diagrams)
     page = html_page(re.sub(r'<a href="#\w+-ref-\d+">↑</a>', "", markup), file.url, name=file.name, whole=True)
     if not margins:
         return page

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
@@ -23,6 +23,8 @@ MAX_DEPTH = 20_000  # parsing takes time in the square of the depth
 MAX_UNCLOSED = 8  # formatting tags of one name
 MAX_LINKS = 500  # <link> elements that may be style sheets
 MAX_SHELL_CHARS = 200
+MAX_WRAPPERS = 8
+WRAPPED_SHARE = 0.6
 CLUTTER_HEADING = "# Navigation"
 
 _META_CHARSET = re.compile(rb"<meta[^<>]+charset\s*=\s*[\"']?(?!utf-16)([\w-]+)", re.I)
@@ -35,15 +37,44 @@ _PLACEHOLDER = re.compile(r"\bloading\b|javascript|please wait|just a moment", r
 
 def read(file: File) -> Page:
     """A page as it was served or saved."""
-    name, meta = file.name, _META_CHARSET.search(file.data, 0, 8192)
-    markup = file.text(meta[1].decode() if meta else None)
+    name, markup = file.name, with_style_sheets(_markup(file), file.style_sheets.get)
     tree = _parse(markup, name, markup.startswith("<?xml") or file.extension == "xhtml" or "xml" in file.media_type)
     page = _convert(tree, name, file.url)
-    if len(page.text) < MAX_SHELL_CHARS and tree.css_first("script"):
-        mount = tree.css_first("#root, #app, #__next, #__nuxt, app-root")
-        if not page.text or _PLACEHOLDER.search(page.text) or (mount and not mount.text(strip=True)):
-            raise InputError(f"{name} is an empty shell that scripts fill in. Open it in Chrome and use --browser.")
+    if len(page.text) >= MAX_SHELL_CHARS or not tree.css_first("script"):
+        return page
+    wrappers = _wrappers(tree)
+    has_unseen_heading = wrappers and wrappers[0].css_first("h1, main") and not re.search("^#+ ", page.main_text, re.M)
+    if has_unseen_heading or _is_shell(page, tree):
+        page = _convert(tree, name, file.url, shown=wrappers)
+    if _is_shell(page, tree):
+        raise InputError(f"{name} is an empty shell that scripts fill in. Open it in Chrome and use --browser.")
     return page
+
+
+def _markup(file: File) -> str:
+    meta = _META_CHARSET.search(file.data, 0, 8192)
+    return file.text(meta[1].decode() if meta else None)
+
+
+def _is_shell(page: Page, tree: LexborHTMLParser) -> bool:
+    mount = tree.css_first("#root, #app, #__next, #__nuxt, app-root")
+    is_waiting = not page.text or _PLACEHOLDER.search(page.text) or (mount and not mount.text(strip=True))
+    return len(page.text) < MAX_SHELL_CHARS and bool(is_waiting)
+
+
+def _wrappers(tree: LexborHTMLParser) -> list[LexborNode]:
+    """The nested elements that each hold most of the text. Some pages hide one until their scripts have run."""
+
+    def size(node: LexborNode) -> int:
+        return len(node.text(strip=True)) - sum(len(code.text(strip=True)) for code in node.css("script, style"))
+
+    found, outer = list[LexborNode](), tree.body
+    enough = WRAPPED_SHARE * size(outer) if outer else 0
+    while outer and len(found) < MAX_WRAPPERS:
+        boxes = (child for child in outer.iter() if child.tag in ("div", "main", "section", "article"))
+        if outer := next((box for box in boxes if size(box) > enough), None):
+            found.append(outer)
+    return found
 
 
 def html_page(markup: str, url: str, *, name: str = "The page", whole: bool = False, is_xml: bool = False) -> Page:
@@ -51,18 +82,29 @@ def html_page(markup: str, url: str, *, name: str = "The page", whole: bool = Fa
     return _convert(_parse(markup, name, is_xml), name, url, whole)
 
 
-def with_style_sheets(markup: str, sheet: Callable[[str], str]) -> str:
-    """Puts each linked style sheet in its link's place. `sheet` gives its text by its address, or nothing."""
+def linked_style_sheets(file: File) -> list[str]:
+    """The `href` of each."""
+    return list(dict.fromkeys(filter(None, map(_sheet_href, _LINK.findall(_markup(file))[:MAX_LINKS]))))
+
+
+def with_style_sheets(markup: str, sheet: Callable[[str], str | None]) -> str:
+    """Puts each linked style sheet in its link's place. `sheet` gives its text by its `href`, if that is at hand."""
     used: set[str] = set()
 
     def inline(link: re.Match[str]) -> str:
-        node = LexborHTMLParser(link[0]).css_first("link[rel~=stylesheet i][href]:not([rel~=alternate i])")
-        if not node or (href := node.attributes["href"] or "") in used or not (text := sheet(href)):
+        if not (href := _sheet_href(link[0])) or href in used or not (text := sheet(href)):
             return link[0]
         used.add(href)
-        return f"<style>{text.replace('</', '')}</style>" if on_screen(node.attributes.get("media") or "") else ""
+        return f"<style>{text.replace('<', ' ')}</style>"
 
     return _LINK.sub(inline, markup, MAX_LINKS)
+
+
+def _sheet_href(link: str) -> str | None:
+    if "stylesheet" not in link.lower():
+        return None
+    node = LexborHTMLParser(link).css_first("link[rel~=stylesheet i]:not([rel~=alternate i], [disabled])")
+    return node.attributes.get("href") if node and on_screen(node.attributes.get("media") or "") else None
 
 
 def _parse(markup: str, name: str, is_xml: bool) -> LexborHTMLParser:
@@ -89,9 +131,11 @@ def _without_unclosed_formatting(markup: str) -> str:
     return _FORMATTING.sub(lambda tag: f"<{tag[1]}span" if tag[2].lower() in unclosed else tag[0], markup)
 
 
-def _convert(tree: LexborHTMLParser, name: str, url: str, whole: bool = False) -> Page:
+def _convert(
+    tree: LexborHTMLParser, name: str, url: str, whole: bool = False, shown: Sequence[LexborNode] = ()
+) -> Page:
     base = tree.css_first("base[href]")
-    writer = Writer(absolute(base.attributes["href"] or "", url) if base else url, Styles(tree, name))
+    writer = Writer(absolute(base.attributes["href"] or "", url) if base else url, Styles(tree, name, shown))
     if tree.body:
         writer.walk(tree.body)
     metadata = Metadata(tree)

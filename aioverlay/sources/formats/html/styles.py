@@ -1,7 +1,7 @@
 """How each element looks, as far as its styles tell without a layout. reader.js asks the browser instead."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
@@ -58,7 +58,8 @@ class Look(NamedTuple):
 class Styles:
     """The cascade of a page's <style> elements and style attributes."""
 
-    def __init__(self, tree: LexborHTMLParser, name: str) -> None:
+    def __init__(self, tree: LexborHTMLParser, name: str, shown: Sequence[LexborNode] = ()) -> None:
+        self.shown = {node.mem_id for node in (*shown, *_panels(tree))}  # whatever their own styles say
         self._declared: dict[int, Style] = {}
         self._important: dict[int, Style] = {}
         nodes = tree.css("style:not(noscript *)")
@@ -120,13 +121,20 @@ class Styles:
             raise InputError(f"{name} has too many style rules for its size. Open it in Chrome and use --browser.")
         matching.sort(key=lambda rule: css.specificity(rule[0]))
         for selector, declarations in (*_rules("" if self._complete else _CONVENTIONS, present), *matching):
+            understood = [entry for text in declarations for entry in _understood(text)]
             with suppress(SelectolaxError):  # A browser too skips a selector that it does not know.
-                nodes = [node.mem_id for node in tree.css(selector)]
-                for text in declarations if nodes else ():
-                    for key, value, important in _understood(text):
-                        styles = self._important if important else self._declared
-                        for node in nodes:
-                            styles.setdefault(node, {})[key] = value
+                for node in tree.css(selector) if understood else ():
+                    for key, value, important in understood:
+                        (self._important if important else self._declared).setdefault(node.mem_id, {})[key] = value
+
+
+def _panels(tree: LexborHTMLParser) -> Iterator[LexborNode]:
+    """What a reader unfolds with a click, as with <details>: the panels of tabs and accordions."""
+    yield from tree.css("[role=tabpanel], .tab-content > .tab-pane, [aria-expanded=false] + *")
+    keys = ("aria-controls", "data-target", "data-bs-target", "href")
+    controls = tree.css("[aria-expanded], [data-toggle=collapse], [data-bs-toggle=collapse]")
+    targets = {(control.attributes.get(key) or "").lstrip("#") for control in controls for key in keys} - {""}
+    yield from (node for node in tree.css("[id]") if node.id in targets) if targets else ()
 
 
 def _rules(sheet: str, present: set[str]) -> Iterator[tuple[str, list[str]]]:

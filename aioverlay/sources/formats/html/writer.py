@@ -124,7 +124,9 @@ class Writer:
             node.insert_child(math.clone())
             math.attrs["hidden"] = ""
         style = self._styles.of(node, attributes)
-        if is_hidden(tag, attributes, style):
+        if node.mem_id in self._styles.shown:
+            style = {key: value for key, value in style.items() if key != "visibility"}
+        elif is_hidden(tag, attributes, style):
             return None
         return _Element(node, tag, attributes, style, self._styles.look(style, outer))
 
