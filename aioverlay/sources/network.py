@@ -6,6 +6,7 @@ import re
 import socket
 
 from aioverlay.core.errors import InputError
+from aioverlay.sources.urls import host_of
 
 _CARRIES_IPV4 = [ipaddress.ip_network(prefix) for prefix in ("::/96", "::ffff:0:0/96", "64:ff9b::/96")]
 _PRIVATE_ENDINGS = "localhost|localdomain|local|internal|intranet|private|corp|home|lan|arpa"
@@ -51,6 +52,13 @@ async def public_addresses(host: str) -> list[str]:
     if not all(map(is_public, addresses)):
         raise _private(host)
     return addresses
+
+
+async def check(url: str) -> None:
+    """Refuses a private address that another program, such as the browser, is about to open."""
+    from aioverlay.network import proxy_for
+
+    await (check_for_proxy if proxy_for(url) else public_addresses)(host_of(url))
 
 
 async def check_for_proxy(host: str) -> None:

@@ -132,7 +132,7 @@ def _guard(private_ok: bool, own_host: str) -> "Guard":
         if (host := host_of(url)) in allowed:
             return
         try:
-            await network.public_addresses(host)
+            await network.check(url)
             private_ok = False
             allowed.clear()
         except AioverlayError:

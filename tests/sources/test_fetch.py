@@ -83,6 +83,13 @@ async def test_a_proxy_is_no_way_to_a_private_address(web, proxy, host):
     assert proxy.hosts == ["far.test"] and web.paths == ["/"]
 
 
+@pytest.mark.parametrize("proxy", ["http"], indirect=True)
+async def test_behind_a_proxy_the_browser_may_open_a_name_that_does_not_resolve_here(proxy):
+    await network.check("https://far.test/")
+    with pytest.raises(InputError, match="private"):
+        await network.check("https://wiki/")
+
+
 async def test_an_intranet_site_that_the_user_gave_may_redirect_within_itself(web, proxy):
     web.pages |= {"/": redirect("/home"), "/home": PAGE}
     assert (await load_page(f"http://wiki:{web.port}/")).title == "Arrived"
