@@ -93,8 +93,11 @@ async def test_the_model_may_choose_silence(start):
     frames = [{"serverContent": {"inputTranscription": {"text": "Not you."}, "turnComplete": True}}]
     stage = await start(Reply(frames=frames), live=True)
     await stage.microphone.feed(*SPEECH)
+    await until(lambda: stage.seen(events.Notice))
+    assert "Not you." in stage.seen(events.Notice)[0].message
+    await stage.microphone.feed(*SPEECH)
     await replies(stage, 1)
-    assert stage.turns == ["Not you.", ""] and not stage.seen(events.Error)
+    assert stage.turns == ["Hello there.", "You said: Hello there."] and not stage.seen(events.Error)
 
 
 @pytest.mark.parametrize("fault", ["drop", "stall"])

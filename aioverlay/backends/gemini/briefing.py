@@ -35,7 +35,7 @@ class Briefing:
         history, seeds = self._history(turns), self._model.dialect.seeds_history
         # The other way to give an older model its history is an open turn, after which it may not answer sound.
         recap = [f"The conversation so far:\n{_script(history)}"] if history and not seeds else []
-        setup = self._setup([*self._instruction, *recap]) | {"sessionResumption": {}}
+        setup: Json = self._setup([*self._instruction, *recap]) | {"sessionResumption": {}}
         seeded: list[tuple[str, Sequence[Part]]] = [(role, [text]) for role, text in history if seeds]
         if attachments:
             seeded.append(("user", attachments))

@@ -10,8 +10,9 @@ from aioverlay.backends.gemini.service import Timing
 from aioverlay.backends.gemini.speech import LiveSpeech, stream
 from aioverlay.backends.gemini.timer import Timer
 from aioverlay.core import reports
-from aioverlay.core.events import Activity, Doing
+from aioverlay.core.events import Activity, Doing, Notice
 from aioverlay.core.sound import Frame
+from aioverlay.core.text import one_line
 
 
 class Listener:
@@ -75,6 +76,14 @@ class Listener:
             self.speech.words += text
             self._barge_in()
             self._watch()
+
+    def on_no_reply(self) -> None:
+        """The model ended a turn in silence, as it does when it takes speech as meant for someone else."""
+        if self.speech and (words := one_line(self.speech.words, 200)):
+            self.take()
+            self._connection.send([codec.STREAM_END])
+            self._report(Notice(f'Gemini heard "{words}" and gave no reply.'))
+            self._report(reports.Ignored())
 
     def _barge_in(self) -> None:
         """Cuts a reply that is only playing. One that is still arriving is left to the service's own `interrupted`."""

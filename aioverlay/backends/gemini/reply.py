@@ -16,11 +16,8 @@ NOT_TRANSCRIBED = "(not transcribed)"
 class PendingReply:
     """The reply that is owed or arriving. It keeps its question, typed or spoken, to ask again after a drop."""
 
-    def __init__(
-        self, context: Context, timing: Timing, question: str | Sequence[Frame], *, overheard: bool = False
-    ) -> None:
+    def __init__(self, context: Context, timing: Timing, question: str | Sequence[Frame]) -> None:
         self.question = question
-        self.overheard = overheard  # It is live speech, which the model may take as not meant for it.
         self.attachments: list[codec.Part] = []  # Tool results that go with the question.
         self.calls = Calls(context, timing)
         self.sent = 0  # To how many connections.

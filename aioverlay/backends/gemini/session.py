@@ -241,7 +241,7 @@ class GeminiSession:
         self._connection.send([codec.STREAM_END])
         self._report(reports.TurnEnded())
         self._listener.take()
-        self._reply = reply = PendingReply(self._context, self._timing, live.frames, overheard=True)
+        self._reply = reply = PendingReply(self._context, self._timing, live.frames)
         reply.heard, reply.sent = live.words, live.sent
         return reply
 
@@ -299,15 +299,16 @@ class GeminiSession:
         leftover, self._leftover = self._leftover, Leftover.NOTHING
         if leftover is not Leftover.NOTHING:
             return
-        live = self._listener.speech
-        said_something = live and live.words.strip() and ending.reason != "NEED_MORE_INPUT"
-        if not (reply := self._reply or (self._take_turn() if said_something else None)):
+        problem = failures.from_ending(ending.reason)
+        if not (reply := self._reply or (self._take_turn() if problem else None)):
+            if ending.reason != "NEED_MORE_INPUT":
+                self._listener.on_no_reply()
             return
         reply.calls.on_turn_complete()
-        if problem := failures.from_ending(ending.reason):
+        if problem:
             self._connection.handle = ""
             self._finish(_failed(problem))
-        elif reply.empty and (reply.heard or not reply.owes_heard) and not (reply.overheard or self._briefing.result):
+        elif reply.empty and (reply.heard or not reply.owes_heard) and not self._briefing.result:
             self._connection.replace(Failure(failures.EMPTY_REPLY))  # The question is asked once more.
         else:
             self._on_ending(reply, ending)
@@ -339,10 +340,7 @@ class GeminiSession:
                 reply.flush()
             self._playing = reply.said
             if not (outcome or reply.said.strip() or reply.played):
-                if self._briefing.result:
-                    outcome = _failed(failures.NO_RESULT)
-                elif not reply.overheard:
-                    outcome = _failed(failures.EMPTY_REPLY)
+                outcome = _failed(failures.NO_RESULT if self._briefing.result else failures.EMPTY_REPLY)
         self._report(outcome or reports.Finished())
 
     def _take_reply(self) -> PendingReply | None:

@@ -22,7 +22,7 @@ _DENSE = (string.digits + string.punctuation).encode()
 
 def encoded(messages: Sequence[Message]) -> list[dict[str, Any]]:
     """Only a user's message may hold images, so those in a run of tool results follow it as one."""
-    sent = []
+    sent: list[dict[str, Any]] = []
     for are_results, group in itertools.groupby(messages, lambda message: message["role"] == "tool"):
         run = list(group)
         sent += map(_message, run)
