@@ -1,7 +1,10 @@
+import ctypes
 import resource
+import shutil
 import sqlite3
 import stat
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -10,8 +13,10 @@ from aioverlay.core.page import Visit
 from aioverlay.core.transcript import Turn
 from tests.support.command import EXAMPLES, finish, objects, run, start
 from tests.support.folder_server import serve
+from tests.support.gemini_server import Reply
 
 PAGE = EXAMPLES / "lighthouse.md"
+VERSION_1 = Path(__file__).with_name("history-version-1.db")  # Written by aioverlay 0.1.0.
 
 
 def save(*texts, page=None):
@@ -92,6 +97,90 @@ def test_deleting_erases_the_text_and_no_id_is_used_again():
     assert not run("history", "list").out
 
 
+def install_version_1():
+    history_path().parent.mkdir(parents=True)
+    shutil.copy(VERSION_1, history_path())
+
+
+def test_a_history_of_version_1_opens_whole_and_goes_on(gemini):
+    install_version_1()
+    found = objects(run("history", "list", "--json").out)
+    assert [(one["id"], one["turns"], one["model"], one["on_device"]) for one in found] == [
+        (3, 2, "gemini-3.8-live", False),
+        (1, 4, "smollm2-1.7b", True),
+    ]
+    assert run("history", "show", "1").out.splitlines() == [
+        "Page: Skerry Point Lighthouse file:///home/me/lighthouse.md",
+        "You: How tall is the tower?",
+        "Assistant: It is 38 metres tall.",
+        "You: Et l'escalier ?",
+        "  Dis-moi.",
+        "Assistant: The stair has [cut off]",
+    ]
+    assert "/wiki?access_token=[hidden]" in run("history", "show", "3").out
+    result = run("chat", "--lines", "-c", input="/retry\n/clear\nNew\n")
+    assert "not requested again" in result.err and "Zx81" not in str(gemini.frames)
+    assert run("history", "show", "3").out.endswith("You: What is this?\nAssistant: You said: What is this?\n")
+    assert [(one["id"], one["turns"]) for one in objects(run("history", "list", "--json").out)] == [
+        (5, 2),
+        (3, 2),
+        (1, 4),
+    ]
+
+
+def full_disk():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+
+def read_only_disk():
+    for path in (*history_path().parent.iterdir(), history_path().parent):
+        path.chmod(0o500)
+    if prctl := getattr(ctypes.CDLL(None), "prctl", None):
+        prctl(24, 1)  # PR_CAPBSET_DROP of CAP_DAC_OVERRIDE, so that the modes hold for root too.
+
+
+@pytest.mark.parametrize("fault", [full_disk, read_only_disk])
+@pytest.mark.parametrize("write", [install_version_1, lambda: save("What is this?")], ids=["version 1", "current"])
+def test_it_can_be_read_where_nothing_can_be_written(write, fault):
+    write()
+    assert "What is this?" in run("history", "list", preexec_fn=fault).out
+
+
+@pytest.mark.parametrize("fault", [full_disk, read_only_disk])
+def test_so_can_the_turns_that_a_killed_process_left_in_the_log(gemini, fault):
+    with start("chat", "--lines") as process:
+        process.stdin.write(b"One\n")
+        process.stdin.flush()
+        process.stdout.readline()
+        process.kill()
+    assert run("history", "show", preexec_fn=fault).out.startswith("You: One\n")
+
+
+def test_two_that_continue_at_once_keep_each_reply_with_its_question(gemini):
+    run("chat", "Start")
+    gemini.replies.append(Reply("word " * 5000, pace=0.05))
+    with start("chat", "Slow", "-c", "--no-stdin") as slow:
+        slow.stdout.read(4)
+        run("chat", "Quick", "-c")
+        slow.terminate()
+        slow.communicate()
+    run("chat", "Last", "-c")
+    said = [text.split()[0] for _, text in gemini.connections[-1].history]
+    assert said[:7] == ["Start", "You", "Slow", "word", "Quick", "You", "Last"]
+
+
+def test_tool_calls_are_saved_shown_and_exported(gemini, tmp_path):
+    (page := tmp_path / "a (1).html").write_text("<title>[x](y) &lt;b></title><p>Granite walls.")
+    gemini.replies.append(Reply("It is **there**.", calls=[("find_text", {"text": "granite"}), ("go_back", {})]))
+    run("chat", "Where?", "-p", page)
+    found, went = objects(run("history", "show", "--json").out)[0]["transcript"][1]["actions"]
+    assert (found["name"], found["args"], found["ok"], went["ok"]) == ("find_text", {"text": "granite"}, True, False)
+    assert "Action: find text granite\nAction: go back (not done)\nAssistant:" in run("history", "show").out
+    exported = run("history", "export", "1").out
+    assert exported.startswith("# Where?\n") and exported.endswith("\n\nIt is **there**.\n")
+    assert rf"About [\[x\](y) \<b\>]({page.as_uri()})" in exported and r"- go\_back {} (not done): " in exported
+
+
 def newer(path):
     with closing(sqlite3.connect(path)) as db:
         db.execute("PRAGMA user_version = 99")
@@ -126,7 +215,7 @@ def test_a_history_that_cannot_be_written_costs_no_answer(gemini, tmp_path):
     (blocked := tmp_path / "a file").touch()
     unwritable = run("chat", "Hi", env={"XDG_DATA_HOME": str(blocked)})
     save("Earlier")
-    full = run("chat", "Hi", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+    full = run("chat", "Hi", preexec_fn=full_disk)
     for result in (unwritable, full):
         assert result.out == "You said: Hi\n" and result.err.count("not being saved") == 1
     assert run("history", "show").out == "You: Earlier\n"

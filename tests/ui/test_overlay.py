@@ -1,10 +1,15 @@
+import json
 from functools import reduce
 from itertools import product
 
 import pytest
+from rich.console import Console
 
 from aioverlay.core.events import Activity, Delta, Doing, Error, Notice, PageChanged, Reply, State, StateChanged, Usage
+from aioverlay.core.page import Source
 from aioverlay.ui.overlay import Loading, Mode, Muted, Overlay, step
+from aioverlay.ui.plain import JsonLines
+from aioverlay.ui.scrollback import Scrollback
 from aioverlay.ui.status_bar import Setup, bars, status_bar
 
 CONNECTING, RECONNECTING, CONNECTED, HEARING, THINKING, NOTHING = map(Activity, Doing)
@@ -76,3 +81,12 @@ def test_the_bar_always_fits_and_always_says_where_the_model_runs():
 
 def test_a_quiet_room_does_not_move_the_meter():
     assert [bars(level) for level in (float("-inf"), -70, -50, -30, 0)] == [0, 0, 0, 3, 5]
+
+
+def test_a_replys_source_is_dim_beneath_it_and_an_object_in_json():
+    reply = Reply("It is 38 m.", source=Source("Tower [b]", "The tower\nis 38 m\x1b[2J tall."))
+    scrollback, lines = Scrollback(Console(force_terminal=True, color_system="standard", width=80)), []
+    for view in (scrollback, JsonLines(lines.append, lambda: 0)):
+        view(reply)
+    assert scrollback.take() == "It is 38 m.\n\x1b[2m↳ Tower [b]: “The tower is 38 m[2J tall.”\x1b[0m\n\n"
+    assert json.loads(lines[0])["source"] == {"document": "Tower [b]", "passage": reply.source.passage}
