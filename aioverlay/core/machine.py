@@ -21,16 +21,10 @@ from aioverlay.core.transcript import Action, Turn
 SPEECH_FRAMES = 6  # This much voice on a page means that the user spoke there.
 MAX_ECHOES = 3
 MAX_HELD_SECONDS = 600  # A push-to-talk turn ends by itself after this long.
-SILENT_DB = -80  # Even a quiet room is louder than this.
-SILENT_FRAMES = round(8 / FRAME_SECONDS)
 
 NO_SPEECH = "No speech was heard in the recording."
 EMPTY_REPLY = "The model gave an empty reply. Ask again, or in other words."
 HALF_DUPLEX = "The microphone keeps hearing the speaker, so it is now off during replies."
-SILENT_MICROPHONE = (
-    "The microphone gives only silence. Check that it is not muted and that this terminal may use it, "
-    "or choose another with --input-device."
-)
 
 
 class Life(Enum):
@@ -75,7 +69,6 @@ class Machine:
     holding: bool = False  # A push-to-talk turn is open.
     level: float = -90.0
     voiced_here: int = 0  # The voiced frames of this utterance, on this page.
-    silent_frames: int | None = 0  # None once there has been any sound.
     echoes: int = 0
     cut_text: str = ""  # The last turn, if it is a reply that was cut.
 
@@ -317,10 +310,6 @@ class _Transition:
     def on_frame(self, frame: Frame) -> None:
         m = self.m
         m.level = frame.level
-        if m.silent_frames is not None:
-            m.silent_frames = m.silent_frames + 1 if frame.level < SILENT_DB else None
-            if m.silent_frames == SILENT_FRAMES:
-                self.do(Notice(SILENT_MICROPHONE))
         # An utterance that has begun is heard out, or its end would never come.
         half_duplex = m.echoes >= MAX_ECHOES and m.state is State.TALKING and not m.live
         if m.holding:

@@ -12,7 +12,7 @@ from aioverlay.core.transcript import Action, Turn
 from tests.support.fakes import settle
 
 START = [Signal.STARTING, Signal.SESSION_OPENING, Signal.SESSION_OPENED, Signal.STARTED]
-SILENCE, ROOM, VOICE = Frame(b"", False, -90), Frame(b"", False, -60), Frame(b"", True, -20)
+ROOM, VOICE = Frame(b"", False, -60), Frame(b"", True, -20)
 
 
 def play(*given):
@@ -48,12 +48,6 @@ def test_an_empty_reply_is_an_error_unless_something_was_done():
     assert str(empty[0].error) == machine.EMPTY_REPLY and empty[-1] == events.Error(machine.EMPTY_REPLY)
     *_, acted = play(inputs.Submit("Stop reading"), Action("stop", {}, ok=True), reports.Finished())
     assert acted == [Order.DRAIN_PLAYER]
-
-
-def test_a_microphone_that_never_gave_a_sound_gets_one_hint():
-    long_silence = [SILENCE] * (machine.SILENT_FRAMES + 10)
-    assert [each for each in play(*long_silence) if each] == [[events.Notice(machine.SILENT_MICROPHONE)]]
-    assert not any(play(ROOM, *long_silence))
 
 
 async def test_what_a_listener_or_a_session_does_during_a_step_waits_for_its_end(start):
