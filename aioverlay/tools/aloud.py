@@ -1,10 +1,14 @@
 """Consent by voice. Speaking ends a reply, so the question is a reply of its own, and the next turn answers it."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from aioverlay.core.events import Activity, Delta, Doing, Event, Notice, Reply, UserTurn
+from aioverlay.core.errors import ToolError
+from aioverlay.core.events import Activity, Delta, Doing, Event, Notice, Reply, State, StateChanged, UserTurn
 from aioverlay.core.gate import is_echo
 from aioverlay.core.tools import Answer, Question, Tool, ToolResult
 from aioverlay.core.transcript import Transcript, Turn
@@ -20,12 +24,11 @@ HOW_TO_ASK = (
 )
 
 
-class UnansweredError(Exception):
-    """Stops a tool at a question that the user has yet to hear. `action` is what it asks about, secrets and all."""
+_call: ContextVar[tuple[str, dict[str, Any]]] = ContextVar("call")  # The running tool's name and arguments.
 
-    def __init__(self, question: Question, action: str) -> None:
-        super().__init__(question.text)
-        self.question, self.action = question, action
+
+class _UnansweredError(Exception):
+    """Stops a tool at a question that the user has yet to hear."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class _Asked:
     args: dict[str, Any]
     action: str
     place: tuple[Transcript, str]  # The conversation and the page's address, which the answer must share.
+    at_keyboard: bool = False
     turn: Turn | None = None  # The user's next turn, once they have taken it.
     answer: Answer | None = None
 
@@ -64,10 +68,11 @@ class Aloud:
         """The tool, with its unanswered questions turned into results."""
 
         async def run(**args: Any) -> str | ToolResult:
+            _call.set((tool.name, args))
             try:
                 return await tool.run(**args)
-            except UnansweredError as error:
-                return self._put(error, tool.name, args)
+            except _UnansweredError as question:
+                return ToolResult(f"{question}\n{HOW_TO_ASK}", ok=False, asks=True)
 
         def owed() -> dict[str, Any] | None:
             asked = self._answered()
@@ -75,13 +80,24 @@ class Aloud:
 
         return replace(tool, run=run, owed=owed)
 
-    def _put(self, error: UnansweredError, tool: str, args: dict[str, Any]) -> ToolResult:
-        if self._asked and not self._asked.turn and self._asked.action != error.action:
-            return ToolResult("That has to wait for the answer to my question.", ok=False)
-        self._asked = _Asked(tool, args, error.action, self._place)
-        choices = "yes, always or no" if error.question.offers_always else "yes or no"
-        self._conversation.emit(Notice(f"{error.question.text} Say {choices}."))  # A model may reword what it says.
-        return ToolResult(f"{error.question.text}\n{HOW_TO_ASK}", ok=False, asks=True)
+    def put(self, question: Question, action: str) -> NoReturn:
+        """End the running tool with the question as its result. `action` is what it asks about, secrets and all."""
+        if self._asked and not self._asked.turn and self._asked.action != action:
+            raise ToolError("That has to wait for the answer to my question.")
+        self._asked = _Asked(*_call.get(), action, self._place)
+        choices = "yes, always or no" if question.offers_always else "yes or no"
+        self._conversation.emit(Notice(f"{question.text} Say {choices}."))  # A model may reword what it says.
+        raise _UnansweredError(question.text)
+
+    @contextmanager
+    def meanwhile(self, action: str) -> Iterator[None]:
+        """Lets speech answer a question that waits at the keyboard. It stays open if speaking cancels the wait."""
+        first = not self._asked or self._asked.turn
+        if first:
+            self._asked = _Asked(*_call.get(), action, self._place, at_keyboard=True)
+        yield
+        if first:
+            self._asked = None
 
     def _answered(self) -> _Asked | None:
         asked, turns = self._asked, self._conversation.transcript.turns
@@ -102,8 +118,12 @@ class Aloud:
                 self._hearing = doing is Doing.HEARING
             case Delta(text):
                 self._said += text
-            case Reply():
+            case StateChanged(State.TALKING):
+                self._reply_ended = float("inf")
+            case StateChanged() if self._reply_ended == float("inf"):
                 self._reply_ended = time.monotonic()
+            case Reply() if self._asked and self._asked.at_keyboard and not self._hearing:
+                self._asked = None
             case UserTurn(text, spoken):
                 self._on_user_turn(text, spoken)
 

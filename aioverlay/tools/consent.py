@@ -12,17 +12,23 @@ from typing import TYPE_CHECKING, Any
 
 from aioverlay.core.errors import ToolError
 from aioverlay.core.redaction import clean_url, redact
+from aioverlay.core.text import defused, one_line
 from aioverlay.core.tools import Answer, Ask, Question
 from aioverlay.core.transcript import Transcript, Turn
 from aioverlay.sources.urls import mentions
 from aioverlay.tools import wording
-from aioverlay.tools.aloud import Aloud, UnansweredError
+from aioverlay.tools.aloud import Aloud
 from aioverlay.tools.matching import label_words, terms, words
 
 if TYPE_CHECKING:
     from aioverlay.core.conversation import Conversation
 
 MAX_QUESTION_CHARS = 2400
+NOBODY = "That needs your yes, and I have no way to ask for it here."
+
+
+def is_allowed(allow: Iterable[str], server: str, tool: str) -> bool:
+    return not {server, f"{server}.{tool}"}.isdisjoint(allow)
 
 
 class Consent:
@@ -89,14 +95,16 @@ class Consent:
         """For an MCP tool. What it says of itself, such as that it only reads, counts for nothing."""
         if self.allows(server, tool):
             return
+        if not (self.ask or self._by_voice):
+            raise ToolError(f"{NOBODY} To let it run, give --allow {defused(one_line(f'{server}.{tool}', 200))}.")
         shown = f" with {json.dumps(args, ensure_ascii=False)}" if args else ""
         if await self.require(f"Run {server}.{tool}{shown}?", offers_always=True) is Answer.ALWAYS:
             self._granted[server, tool] = self._conversation.transcript
 
     def allows(self, server: str, tool: str) -> bool:
         """Whether an MCP tool runs without a question."""
-        named = self._allowed & {server, f"{server}.{tool}"}
-        return bool(named) or self._granted.get((server, tool)) is self._conversation.transcript
+        granted = self._granted.get((server, tool)) is self._conversation.transcript
+        return granted or is_allowed(self._allowed, server, tool)
 
     async def require(self, question: str, *, offers_always: bool = False, hidden: str = "") -> Answer:
         """Put the question, with invisible characters spelled out. `hidden` is a secret that is part of the action."""
@@ -110,11 +118,16 @@ class Consent:
         return answer
 
     async def _ask(self, question: Question, action: str) -> Answer:
-        if self._conversation.capturer and (self.aloud.spoken or not self.ask):
-            raise UnansweredError(question, action)
+        if self._by_voice:
+            self.aloud.put(question, action)
         if not self.ask:
-            raise ToolError("That needs your yes, and I have no way to ask for it here.")
-        return await self.ask(question)
+            raise ToolError(NOBODY)
+        with self.aloud.meanwhile(action):
+            return await self.ask(question)
+
+    @property
+    def _by_voice(self) -> bool:
+        return self.aloud.spoken or bool(self._conversation.capturer and not self.ask)
 
     def _names(self, label: str, others: Sequence[str], undoable: bool) -> bool:
         """Whether this turn has the label, or words of it that fit no other. They must include a button's verb."""

@@ -33,7 +33,7 @@ class Registry:
         self.conversation = conversation
         self.consent = Consent(conversation, ask, allow)
         self.scope = Scope(conversation, browser)
-        self.groups: dict[str, list[Tool]] = {"own": list(conversation.tools)}
+        self.groups: dict[str, list[Tool]] = {"own": list(map(self.consent.aloud.asking, conversation.tools))}
         self.register("page", page_tools(self.scope, self.consent, search_url))
         self.register("reading", Narration(self.scope).tools())
 

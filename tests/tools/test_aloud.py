@@ -1,5 +1,6 @@
 """Consent by voice, with the test playing the session's part."""
 
+import asyncio
 from types import SimpleNamespace
 
 import pytest
@@ -26,7 +27,7 @@ class Shop:
             self.backend, page=Page("https://shop.test/", "Shop"), capturer=self.microphone, player=self.player
         )
         self.conversation.subscribe(self.events.append)
-        registry = Registry(self.conversation)
+        self.registry = registry = Registry(self.conversation)
 
         async def buy(what):
             await registry.consent.to_click(f'Click "Buy {what}"?', [f"Buy {what}"], [], undoable=False)
@@ -135,3 +136,25 @@ async def test_an_earlier_turn_does_not_stand_for_one_whose_words_are_not_known_
     await shop.microphone.feed(fakes.voice(8))
     shop.session.report(reports.TurnEnded())
     assert (await shop.buys()).asks
+
+
+async def test_a_question_at_the_keyboard_can_be_answered_by_voice(shop):
+    shop.registry.consent.ask = lambda question: asyncio.Event().wait()
+    shop.conversation.send("I have cold feet.")
+    waiting = asyncio.create_task(shop.buys())
+    await fakes.settle()
+    assert not waiting.done()
+    await shop.hears("Yes.")
+    waiting.cancel()
+    assert shop.owed == ("buy", {"what": "socks"}) and (await shop.buys()).ok
+
+
+async def test_a_question_at_the_keyboard_ends_with_its_reply(shop):
+    shop.registry.consent.ask = lambda question: asyncio.Event().wait()
+    shop.conversation.send("I have cold feet.")
+    waiting = asyncio.create_task(shop.buys())
+    await fakes.settle()
+    waiting.cancel()
+    shop.conversation.interrupt()
+    await shop.hears("Yes.")
+    assert not shop.owed

@@ -157,3 +157,9 @@ async def test_headings_matches_and_links(showing):
     assert await talk.says("Next.", "next_match") == "Match 2 of 2: Two eggs. Prices"
     assert talk.run("getSelection().anchorNode.data") == "Two eggs. "
     assert await talk.says("Links?", "list_links") == "This page has 1 link: Prices."
+
+
+async def test_a_field_without_a_label_goes_by_the_words_beside_it(showing):
+    talk = await showing("<table><tr><td>Phone:<td><input id=phone placeholder='Such as 555'></table>")
+    assert (await talk.call("Type 123.", "type_text", target="phone", text="123")).ok
+    assert talk.run("phone.value") == "123"

@@ -3,6 +3,7 @@
 globalThis[Symbol.for("aioverlay.controls")] ??= (() => {
   const MAX_CONTROLS = 2000;
   const MAX_NAME = 200;
+  const MAX_BESIDE = 30; // Longer words beside a field that has a placeholder are prose, not its label.
   const ROLES = {
     button: "button", link: "button", tab: "button", menuitem: "button", treeitem: "button",
     checkbox: "checkbox", switch: "checkbox", menuitemcheckbox: "checkbox",
@@ -102,8 +103,9 @@ globalThis[Symbol.for("aioverlay.controls")] ??= (() => {
     const given = [labelledBy(element), attribute(element, "aria-label"), [...(element.labels ?? [])].map(text).join(" ")];
     const names = [...given, content, attribute(element, "placeholder"), attribute(element, "title")].map(tidy);
     if (!names.some(Boolean) && host) names.push(tidy(attribute(host, "aria-label") ?? attribute(host, "label")));
-    if (!names.some(Boolean) && kind !== "button") {
-      names.push(tidy(neighbour(element, /checkbox|option/.test(kind) ? "nextSibling" : "previousSibling")));
+    if (kind === "field" ? !given.some(tidy) : !names.some(Boolean) && kind !== "button") {
+      const beside = tidy(neighbour(element, /checkbox|option/.test(kind) ? "nextSibling" : "previousSibling"));
+      if (beside.length <= MAX_BESIDE || !names.some(Boolean)) names.push(beside);
     }
     if (/^(search|email)$/.test(element.type) || (element.type === "submit" && !names.some(Boolean))) names.push(element.type);
     if (!names.some(Boolean) && kind !== "button") names.push(tidy(attribute(element, "name") ?? kind));
