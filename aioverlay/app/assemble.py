@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from aioverlay.app.assistant import Assistant, make_backend, microphone_question
 from aioverlay.app.documents import Notify, open_documents, reopen_documents
+from aioverlay.app.mcp import servers_for
 from aioverlay.app.plan import Need, Plan
 from aioverlay.app.saving import Saving
 from aioverlay.core.conversation import Conversation
@@ -28,7 +29,7 @@ async def assemble(plan: Plan, notify: Notify, confirm: Confirm) -> AsyncIterato
     `confirm` puts a question to the user before anything runs, and may block.
     """
     settings, resumed = plan.settings, plan.resumed
-    backend = make_backend(settings, notify)
+    backend, servers = make_backend(settings, notify), servers_for(settings, notify)
     log.debug("%s with %s; settings from %s", backend.name, backend.model, settings.origins)
     saving = Saving(notify, resumed.place if resumed else None, enabled=not settings.no_save)
 
@@ -57,7 +58,7 @@ async def assemble(plan: Plan, notify: Notify, confirm: Confirm) -> AsyncIterato
         )
         documents = _documents(plan, conversation, stack, notify)
         _, browser, _ = await asyncio.gather(models, documents, asyncio.to_thread(saving.open))
-        assistant = Assistant(conversation, settings, saving, notify, browser, stack)
+        assistant = Assistant(conversation, settings, saving, notify, browser, stack, servers)
         assistant.check_persona(plan.persona)
         yield assistant
 

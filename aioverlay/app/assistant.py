@@ -1,6 +1,7 @@
 """A Conversation with all that stands around it, and what a user can have done to the whole."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -21,6 +22,8 @@ from aioverlay.core.transcript import Turn
 
 if TYPE_CHECKING:
     from aioverlay.sources.browser import Browser
+    from aioverlay.tools.mcp.config import ServerConfig
+    from aioverlay.tools.mcp.servers import Server
     from aioverlay.tools.registry import Registry
 
 
@@ -59,11 +62,14 @@ class Assistant:
         notify: Notify,
         browser: "Browser | None",
         resources: AsyncExitStack,
+        server_configs: "Sequence[ServerConfig]" = (),
     ) -> None:
         self.conversation, self.settings, self.saving, self.browser = conversation, settings, saving, browser
         self.notify = notify
         self.resources = resources  # What is entered here is closed when the run ends.
         self.tools: Registry | None = None
+        self.servers: Sequence[Server] = ()
+        self._server_configs = server_configs
         self._ask: Ask | None = None
         self._changed = asyncio.Event()
         conversation.subscribe(self._on_event)
@@ -73,7 +79,12 @@ class Assistant:
         from aioverlay.tools.registry import Registry
 
         self._ask = ask
-        self.tools = Registry(self.conversation, browser=self.browser, ask=ask)
+        self.tools = Registry(self.conversation, browser=self.browser, ask=ask, allow=self.settings.allow)
+        if self._server_configs:
+            from aioverlay.tools.mcp.servers import serving
+
+            starting = serving(self._server_configs, self.tools, self.notify)
+            self.servers = await self.resources.enter_async_context(starting)
 
     def catch_up(self) -> None:
         """Call it before a turn, so that the turn is about the tab as it is now."""

@@ -17,10 +17,11 @@ from aioverlay.core.text import read_text, user_path
 
 PER_BACKEND = ("api_key", "endpoint", "model", "voice", "context_window")
 SWITCHES = ("no_save", "push_to_talk")
+LISTS = {"mcp": os.pathsep, "allow": ","}  # Each with what parts its items in the environment.
 WHOLE_NUMBERS = {"top_k": (1, 10**6), "context_window": (512, 10**8), "threads": (1, 256)}  # The least and the most.
 NAMES = (
     *("profile", "backend", *PER_BACKEND, "temperature", "top_k", "threads"),
-    *("persona", "bundle", "browser_url", "input_device", "output_device", *SWITCHES),
+    *("persona", "bundle", "browser_url", "input_device", "output_device", *SWITCHES, *LISTS),
 )
 FLAG, PROFILE, ENVIRONMENT, CONFIG, BUNDLE = "flag", "profile", "environment", "config.toml", "bundle"
 MAX_CONFIG_BYTES = 2**20
@@ -77,6 +78,8 @@ def _from_table(table: Mapping[str, Any], path: Path) -> Layer:
     for name in ("persona", "bundle"):
         if name in layer and not is_address(layer[name]):
             layer[name] = str(path.parent / user_path(layer[name]))
+    if "mcp" in layer:
+        layer["mcp"] = [str(path.parent / user_path(file)) for file in layer["mcp"]]
     return layer
 
 
@@ -87,6 +90,11 @@ def _convert(name: str, value: object) -> Any:
         if text.lower() not in ("true", "1", "yes", "on", "false", "0", "no", "off"):
             raise ValueError("true or false")
         return text.lower() in ("true", "1", "yes", "on")
+    if name in LISTS:
+        items = value.split(LISTS[name]) if isinstance(value, str) else value
+        if not (isinstance(items, list | tuple) and all(isinstance(item, str) for item in items)):
+            raise ValueError("a list of strings")
+        return [item.strip() for item in items if item.strip()]
     if not isinstance(value, str | int | float) or isinstance(value, bool):
         raise ValueError("a string or a number")
     match name:

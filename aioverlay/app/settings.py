@@ -45,6 +45,8 @@ class Settings(ModelSettings):
     output_device: str | None = None
     no_save: bool = False
     push_to_talk: bool = False
+    mcp: Sequence[str] = ()
+    allow: Sequence[str] = ()
 
     @property
     def kind(self) -> BackendKind:

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from aioverlay.cli import process
-from aioverlay.cli.options import InputDevice
+from aioverlay.cli.options import InputDevice, McpOption
 from aioverlay.core.errors import AioverlayError
 
 if TYPE_CHECKING:
@@ -16,8 +16,8 @@ PATIENCE_SECONDS = 5
 SILENT_DB = -80
 
 
-def command(input_device: InputDevice = None) -> None:
-    """Check settings, devices, models and the browser.
+def command(input_device: InputDevice = None, mcp: McpOption = None) -> None:
+    """Check settings, devices, models, the browser and MCP servers.
 
     The microphone is open for one second, to measure its level.
 
@@ -33,13 +33,14 @@ def command(input_device: InputDevice = None) -> None:
 
     process.start_log(verbose=False)
     process.out(f"aioverlay {aioverlay.__version__}, Python {platform.python_version()}, {platform.platform()}\n")
-    flags = {"input_device": input_device}
+    flags = {"input_device": input_device, "mcp": mcp}
     sections = {
         "Settings": _settings(flags),
         "History": _history(),
         "Sound": _sound(flags),
         "Models": _models(),
         "Browser": _browser(flags),
+        "MCP": _mcp(flags),
     }
     for title, lines in sections.items():
         process.out(f"\n{title}\n")
@@ -50,7 +51,7 @@ def command(input_device: InputDevice = None) -> None:
             process.out(f"  Problem: {printable(redact(str(problem)))}\n")
 
 
-def _settings(flags: dict[str, str | None]) -> Iterator[str]:
+def _settings(flags: dict[str, Any]) -> Iterator[str]:
     from aioverlay.app.layers import NAMES, config_path
     from aioverlay.app.settings import load_settings
 
@@ -65,7 +66,7 @@ def _settings(flags: dict[str, str | None]) -> Iterator[str]:
         yield f"Problem: {settings.backend} needs a key. Set AIOVERLAY_API_KEY or {settings.kind.key_variables[-1]}."
 
 
-def _setting(name: str, flags: dict[str, str | None]) -> str | None:
+def _setting(name: str, flags: dict[str, Any]) -> str | None:
     from aioverlay.app.settings import load_settings
 
     try:
@@ -83,7 +84,7 @@ def _history() -> Iterator[str]:
         yield f"{len(history.summaries())} conversations"
 
 
-def _sound(flags: dict[str, str | None]) -> Iterator[str]:
+def _sound(flags: dict[str, Any]) -> Iterator[str]:
     import asyncio
 
     from aioverlay.audio.devices import Microphone, list_devices
@@ -125,10 +126,19 @@ def _models() -> Iterator[str]:
         yield f"{model.name}: {model.role or 'a model'}, {model.size_bytes / 1e6:.0f} MB, {state}"
 
 
-def _browser(flags: dict[str, str | None]) -> Iterator[str]:
+def _browser(flags: dict[str, Any]) -> Iterator[str]:
     from aioverlay.sources.browser import find_endpoint
 
     if endpoint := _setting("browser_url", flags) or find_endpoint():
         yield f"--browser would follow {endpoint}"
     else:
         yield "None is open to debugging. `aioverlay chat --browser` says how to switch that on."
+
+
+def _mcp(flags: dict[str, Any]) -> Iterator[str]:
+    import asyncio
+
+    from aioverlay.app.mcp import try_servers
+    from aioverlay.app.settings import load_settings
+
+    yield from asyncio.run(try_servers(load_settings(flags)))

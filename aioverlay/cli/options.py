@@ -39,6 +39,9 @@ BackendOption = Annotated[
         autocompletion=_backends,
     ),
 ]
+McpOption = Annotated[
+    list[str] | None, text("--mcp", metavar="FILE", help="Start the servers of this mcpServers file. Repeatable.")
+]
 InputDevice = Annotated[str | None, text("--input-device", metavar="D", help="The microphone, by name or index.")]
 OutputDevice = Annotated[str | None, text("--output-device", metavar="D", help="The speaker, by name or index.")]
 Interactive = Annotated[bool, flag("-i", "--interactive", help="Stay in the REPL afterwards.")]
@@ -74,6 +77,11 @@ class Options(NamedTuple):
         str | None, text("--context-window", metavar="N", help="The tokens that a local or served model can take.")
     ] = None
     threads: Annotated[str | None, text("--threads", metavar="N", help="The threads for on-device models.")] = None
+    mcp: McpOption = None
+    allow: Annotated[
+        list[str] | None,
+        text("--allow", metavar="SERVER[.TOOL]", help="Run these MCP tools without asking. Repeatable."),
+    ] = None
     enable_features: Annotated[
         str | None,
         text("--enable-features", metavar="LIST", help="Chrome's spelling: AiOverlayDialog:api_key/KEY"),

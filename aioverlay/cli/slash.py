@@ -23,6 +23,7 @@ COMMANDS = (
     ("/play", "[FILE]", "Speak a recording, or the last again"),
     ("/retry", "", "Ask the last question again"),
     ("/copy", "", "Copy the last reply"),
+    ("/tools", "", "List what the model can do"),
     ("/context", "", "Show what the model is given"),
     ("/clear", "", "Start a new conversation"),
     ("/exit", "", "Leave"),
@@ -120,6 +121,12 @@ class SlashCommands:
                 "There is no clipboard here. On a Linux desktop, install wl-clipboard or xclip."
             ) from None
         self.show("Copied the last reply.")
+
+    async def tools(self, _: str) -> None:
+        from aioverlay.tools.listing import all_tools
+
+        if self.assistant.tools:
+            self.show("\n".join(all_tools(self.assistant.tools, self.assistant.servers)))
 
     async def context(self, _: str) -> None:
         self.show(await self.assistant.describe())

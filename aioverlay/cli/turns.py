@@ -17,6 +17,8 @@ class Turns:
         self.assistant, self.recordings, self._interactive = assistant, job.recordings, job.interactive
 
     async def ask(self, question: str | Audio, *, piped: bool = False) -> None:
+        for server in self.assistant.servers:  # Otherwise a script's answer would depend on timing.
+            await server.settled.wait()
         self.assistant.catch_up()
         question = encodable(question) if isinstance(question, str) else question
         reply = await self.assistant.conversation.ask(question, piped=piped)

@@ -36,8 +36,9 @@ async def serve(start):
     async def begin(*configs, **options):
         talk = await start(**options)
         talk.notices = []
-        talk.servers = await stack.enter_async_context(servers.Servers(configs, talk.registry, talk.notices.append))
-        await talk.servers.ready()
+        talk.servers = await stack.enter_async_context(servers.serving(configs, talk.registry, talk.notices.append))
+        for server in talk.servers:
+            await server.settled.wait()
         return talk
 
     async with AsyncExitStack() as stack:
@@ -124,7 +125,7 @@ async def test_servers_that_do_not_start_are_reported(serve, web):
         script("endless", "while True: print('x' * 9999, end='')"),
         ServerConfig("web", url=web.url),
     )
-    assert [server.problem.removeprefix("The MCP server ") for server in talk.servers.all[:4]] == [
+    assert [server.problem.removeprefix("The MCP server ") for server in talk.servers[:4]] == [
         "missing could not run no-such-program: No such file or directory.",
         "broken stopped with status 1: ModuleNotFoundError: No module named 'nothing_of_the_kind'.",
         "chatty sent too much, and was stopped.",
@@ -137,14 +138,14 @@ async def test_a_server_that_never_answers_delays_nothing_and_is_ended(start, tm
     mark = tmp_path / "pid"
     deaf = script("deaf", f"import os, time; os.symlink(str(os.getpid()), {str(mark)!r}); time.sleep(600)")
     talk = await start()
-    async with servers.Servers([deaf], talk.registry, print) as running:
-        assert (await talk.conversation.ask("Hello.")).text and not running.all[0].settled.is_set()
+    async with servers.serving([deaf], talk.registry, print) as running:
+        assert (await talk.conversation.ask("Hello.")).text and not running[0].settled.is_set()
         await until(mark.is_symlink)
     await until(lambda: gone(int(mark.readlink().name)))
     monkeypatch.setattr(servers, "START_SECONDS", 0.1)
-    async with servers.Servers([script("deaf", "import sys; sys.stdin.read()")], None, print) as running:
-        await running.ready()
-    assert running.all[0].problem == "The MCP server deaf did not start within 0.1 seconds."
+    async with servers.serving([script("deaf", "import sys; sys.stdin.read()")], None, print) as running:
+        await running[0].settled.wait()
+    assert running[0].problem == "The MCP server deaf did not start within 0.1 seconds."
 
 
 async def test_no_server_outlives_a_client_that_is_killed(tmp_path):

@@ -2,9 +2,10 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import anyio
 
@@ -119,31 +120,22 @@ class Server:
         return defused(one_line(redact(f"The MCP server {self.name} {why}"), 400)).rstrip(".") + "."
 
 
-class Servers:
-    """Use it with `async with`, which returns at once. Leaving ends every server, even when cancelled.
+@asynccontextmanager
+async def serving(
+    configs: Sequence[ServerConfig], registry: "Registry | None", notify: Callable[[str], None]
+) -> AsyncIterator[list[Server]]:
+    """Gives the servers at once, while they start. Leaving ends them all, even when cancelled.
 
     Each server's tools join the `registry` when it has started. Without one, they can only be listed.
     """
-
-    def __init__(
-        self, configs: Sequence[ServerConfig], registry: "Registry | None", notify: Callable[[str], None]
-    ) -> None:
-        self.all = [Server(config, registry, notify) for config in configs]
-        self._running: list[asyncio.Task[None]] = []
-
-    async def __aenter__(self) -> Self:
-        self._running = [asyncio.create_task(server.run()) for server in self.all]
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        for server in self.all:
+    servers = [Server(config, registry, notify) for config in configs]
+    running = asyncio.gather(*(server.run() for server in servers))
+    try:
+        yield servers
+    finally:
+        for server in servers:
             server.stop()
-        await asyncio.shield(asyncio.gather(*self._running))
-
-    async def ready(self) -> None:
-        """Wait until each has started or failed."""
-        for server in self.all:
-            await server.settled.wait()
+        await asyncio.shield(running)
 
 
 def _cause(error: BaseException) -> str:
