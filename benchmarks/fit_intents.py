@@ -9,19 +9,24 @@ import numpy as np
 from aioverlay.answering.intents.classifier import WEIGHTS
 from aioverlay.answering.intents.examples import Example, digest, read_all
 from aioverlay.answering.intents.labels import COMMANDS, Labels, Verdict, label_of
-from aioverlay.answering.intents.likeness import Embed, Likeness, Vectors, meanings, unit
+from aioverlay.answering.intents.likeness import Embed, Likeness, Vectors, meanings
 from aioverlay.models.loading import load_embedder
 
-DIMENSIONS = 128
+DIMENSIONS = 176
+WHITENING = 0.4  # How far the axes are evened out, from 0 for not at all to 1 for fully.
 RIDGE = 0.05
-MISTAKEN = 0.0045  # The share of questions, and of all requests, that may be taken for commands.
+MISTAKEN_QUESTIONS = 0.0045  # The share of questions about a page that may be taken for commands.
+MISTAKEN_REQUESTS = 0.01  # The same for all that is no command, tasks and small talk included.
 
 
-def compress(vectors: Vectors) -> tuple[np.ndarray, np.ndarray]:
-    """The principal axes, and the vectors along them at a byte a number. Only their directions matter."""
-    axes = np.linalg.svd(vectors, full_matrices=False).Vh[:DIMENSIONS].T.astype(np.float16)
-    points = unit(vectors @ axes)
-    return axes, np.round(127 * points / np.abs(points).max(axis=1, keepdims=True)).astype(np.int8)
+def compress(vectors: Vectors) -> dict[str, np.ndarray]:
+    """The vectors' centre and principal axes, and their directions along those axes at a byte a number."""
+    centre = vectors.mean(axis=0).astype(np.float16)
+    _, spreads, directions = np.linalg.svd(vectors - centre, full_matrices=False)
+    axes = (directions.T / spreads**WHITENING)[:, :DIMENSIONS].astype(np.float16)
+    points = (vectors - centre) @ axes
+    points = np.round(127 * points / np.abs(points).max(axis=1, keepdims=True)).astype(np.int8)
+    return {"centre": centre, "axes": axes, "points": points}
 
 
 def regress(kernel: Vectors, targets: Vectors) -> tuple[Vectors, Vectors]:
@@ -33,8 +38,11 @@ def regress(kernel: Vectors, targets: Vectors) -> tuple[Vectors, Vectors]:
 
 def threshold_for(examples: Sequence[Example], verdicts: Sequence[Verdict]) -> float:
     evidence = np.array([verdict.evidence for verdict in verdicts])
-    groups = [each.intent == "ask" for each in examples], [each.intent not in COMMANDS for each in examples]
-    return max(float(np.quantile(evidence[group], 1 - MISTAKEN, method="higher")) for group in groups)
+    limits = (
+        (evidence[[example.intent == "ask" for example in examples]], MISTAKEN_QUESTIONS),
+        (evidence[[example.intent not in COMMANDS for example in examples]], MISTAKEN_REQUESTS),
+    )
+    return max(float(np.quantile(group, 1 - share, method="higher")) for group, share in limits)
 
 
 def report(examples: Sequence[Example], labels: Labels, left_out: Vectors, threshold: float) -> None:
@@ -57,15 +65,15 @@ def fit(embed: Embed) -> None:
     examples = read_all()
     utterances, labels = [example.utterance for example in examples], Labels(examples)
     vectors = meanings(embed, utterances)
-    axes, points = compress(vectors)
-    likeness = Likeness(utterances, axes.astype(np.float32), points.astype(np.float32))
+    space = compress(vectors)
+    likeness = Likeness(utterances, **{name: array.astype(np.float32) for name, array in space.items()})
     kernel = np.array([likeness.to(utterance, vector) for utterance, vector in zip(utterances, vectors, strict=True)])
     targets = np.eye(len(labels.all), dtype=np.float32)[[labels.all.index(label_of(each)) for each in examples]]
     votes, left_out = regress(kernel, targets)
     threshold = threshold_for(examples, [labels.verdict(scores) for scores in left_out])
     report(examples, labels, left_out, threshold)
     np.savez_compressed(
-        WEIGHTS, axes=axes, points=points, votes=votes.astype(np.float16), threshold=threshold, digest=digest(examples)
+        WEIGHTS, **space, votes=votes.astype(np.float16), threshold=threshold, digest=digest(examples)
     )
 
 

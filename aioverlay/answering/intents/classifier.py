@@ -59,9 +59,9 @@ class _Fitted:
         self.by_words = {words(example.utterance): example for example in self.examples}
         self.labels = Labels(self.examples)
         with np.load(WEIGHTS) as saved:
-            axes, points, self.votes = (saved[name].astype(np.float32) for name in ("axes", "points", "votes"))
-            self.threshold = float(saved["threshold"])
-        self.likeness = Likeness([example.utterance for example in self.examples], axes, points)
+            centre, axes, points = (saved[name].astype(np.float32) for name in ("centre", "axes", "points"))
+            self.votes, self.threshold = saved["votes"].astype(np.float32), float(saved["threshold"])
+        self.likeness = Likeness([example.utterance for example in self.examples], centre, axes, points)
 
     def intent(self, name: str, likeness: Vectors) -> Intent:
         scores = likeness @ self.votes

@@ -12,8 +12,6 @@ Vectors = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Vectors]
 
 MAX_CHARS = 1000
-SHARPNESS = 1.5  # How fast likeness in meaning falls with the distance between embeddings.
-WORDING_WEIGHT = 0.15
 
 
 def words(utterance: str) -> tuple[str, ...]:
@@ -28,16 +26,16 @@ def meanings(embed: Embed, utterances: Sequence[str]) -> Vectors:
 class Likeness:
     """Embeddings put "up" beside "down" and a command beside a question about it, so shared wording counts too.
 
-    `axes` projects an embedding onto fewer dimensions, and `points` are the examples' embeddings so projected.
+    `centre` and `axes` project an embedding onto fewer dimensions, and `points` are the examples so projected.
     """
 
-    def __init__(self, utterances: Sequence[str], axes: Vectors, points: Vectors) -> None:
-        self._axes, self._points = axes, unit(points)
-        self._overlaps = [_Overlap(utterances, grams) for grams in (_word_grams, _letter_grams)]
+    def __init__(self, utterances: Sequence[str], centre: Vectors, axes: Vectors, points: Vectors) -> None:
+        self._centre, self._axes, self._points = centre, axes, unit(points)
+        self._overlaps = [(weight, _Overlap(utterances, grams)) for grams, weight in _WORDING.items()]
 
     def to(self, utterance: str, meaning: Vectors) -> Vectors:
-        near = np.exp(SHARPNESS * (self._points @ unit(meaning @ self._axes) - 1))
-        return np.asarray(near + WORDING_WEIGHT * sum(each.to(utterance) for each in self._overlaps), np.float32)
+        near = np.exp(self._points @ unit((meaning - self._centre) @ self._axes) - 1)
+        return np.asarray(near + sum(weight * each.to(utterance) for weight, each in self._overlaps), np.float32)
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -71,3 +69,11 @@ def _letter_grams(said: Sequence[str]) -> set[str]:
     """These match across typing mistakes and inflections."""
     marked = [f"<{word}>" for word in said]
     return {word[at : at + size] for word in marked for size in (3, 4) for at in range(len(word) - size + 1)}
+
+
+def _openings(said: Sequence[str]) -> set[str]:
+    """The first words say most about whether a sentence orders or asks."""
+    return {" ".join(said[:size]) for size in (1, 2, 3)}
+
+
+_WORDING = {_word_grams: 0.15, _letter_grams: 0.15, _openings: 0.1}  # Meaning weighs 1. Chosen by cross-validation.
