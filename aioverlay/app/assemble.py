@@ -16,6 +16,7 @@ from aioverlay.core.errors import InputError
 from aioverlay.core.interfaces import AudioCapturer, AudioPlayer
 
 if TYPE_CHECKING:
+    from aioverlay.backends.wake import WakeGate
     from aioverlay.sources.browser import Browser
 
 Confirm = Callable[[str], bool]
@@ -55,10 +56,13 @@ async def assemble(plan: Plan, notify: Notify, confirm: Confirm) -> AsyncIterato
             voice=settings.voice,
             schema=plan.schema,
             push_to_talk=settings.push_to_talk and bool(capturer),
+            speech=settings.speech(),
         )
+        wake = _wake(plan, conversation, notify)
         documents = _documents(plan, conversation, stack, notify)
         _, browser, _ = await asyncio.gather(models, documents, asyncio.to_thread(saving.open))
         assistant = Assistant(conversation, settings, saving, notify, browser, stack, servers)
+        assistant.wake = wake
         assistant.check_persona(plan.persona)
         yield assistant
 
@@ -67,6 +71,21 @@ def make_browser(url: str | None, conversation: Conversation, notify: Notify) ->
     from aioverlay.sources.browser import Browser
 
     return Browser(url, lambda page: conversation.set_page(page, passing=True), notify)
+
+
+def _wake(plan: Plan, conversation: Conversation, notify: Notify) -> "WakeGate | None":
+    """Put the gate before the microphone. A turn that a key opens needs no name."""
+    if not plan.settings.wake or conversation.push_to_talk or not (conversation.capturer or plan.has_recordings):
+        return None
+    if not plan.persona.names:
+        raise InputError("--wake needs a persona with a name. Give it one in the bundle's persona.json.")
+    from aioverlay.backends.wake import WakeGate
+
+    gate = WakeGate(conversation.capturer, conversation)
+    if conversation.capturer:
+        conversation.capturer = gate
+        notify(f"Say “{plan.persona.names[0]}” to ask something.")
+    return gate
 
 
 async def _documents(plan: Plan, conversation: Conversation, stack: AsyncExitStack, notify: Notify) -> "Browser | None":

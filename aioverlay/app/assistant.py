@@ -21,6 +21,7 @@ from aioverlay.core.tools import Answer, Ask, Question
 from aioverlay.core.transcript import Turn
 
 if TYPE_CHECKING:
+    from aioverlay.backends.wake import WakeGate
     from aioverlay.sources.browser import Browser
     from aioverlay.tools.mcp.config import ServerConfig
     from aioverlay.tools.mcp.servers import Server
@@ -70,6 +71,7 @@ class Assistant:
         self.tools: Registry | None = None
         self.servers: Sequence[Server] = ()
         self._server_configs = server_configs
+        self.wake: WakeGate | None = None
         self._ask: Ask | None = None
         self._changed = asyncio.Event()
         conversation.subscribe(self._on_event)

@@ -13,14 +13,15 @@ from aioverlay.app.backends import BACKEND_NAMES, BACKENDS
 from aioverlay.app.bundles import is_address
 from aioverlay.core.errors import InputError
 from aioverlay.core.redaction import keep_secret
+from aioverlay.core.sound import FASTEST_RATE, SLOWEST_RATE
 from aioverlay.core.text import read_text, user_path
 
 PER_BACKEND = ("api_key", "endpoint", "model", "voice", "context_window")
-SWITCHES = ("no_save", "push_to_talk")
+SWITCHES = ("no_save", "push_to_talk", "wake")
 LISTS = {"mcp": os.pathsep, "allow": ","}  # Each with what parts its items in the environment.
 WHOLE_NUMBERS = {"top_k": (1, 10**6), "context_window": (512, 10**8), "threads": (1, 256)}  # The least and the most.
 NAMES = (
-    *("profile", "backend", *PER_BACKEND, "temperature", "top_k", "threads"),
+    *("profile", "backend", *PER_BACKEND, "temperature", "top_k", "threads", "rate", "language"),
     *("persona", "bundle", "browser_url", "input_device", "output_device", *SWITCHES, *LISTS),
 )
 FLAG, PROFILE, ENVIRONMENT, CONFIG, BUNDLE = "flag", "profile", "environment", "config.toml", "bundle"
@@ -106,6 +107,16 @@ def _convert(name: str, value: object) -> Any:
             if not 0 <= _number(text) <= 2:
                 raise ValueError("a number from 0 to 2")
             return float(text)
+        case "rate":
+            if not SLOWEST_RATE <= _number(text) <= FASTEST_RATE:
+                raise ValueError(f"a number from {SLOWEST_RATE:g} to {FASTEST_RATE:g}")
+            return float(text)
+        case "language":
+            from aioverlay.language.languages import AUTO, CODES
+
+            if (code := text.lower().replace("_", "-").partition("-")[0]) not in (*CODES, AUTO):
+                raise ValueError(f"one of {', '.join(CODES)}, or {AUTO}")
+            return code
         case _ if name in WHOLE_NUMBERS:
             least, most = WHOLE_NUMBERS[name]
             if not (least <= _number(text) <= most and _number(text).is_integer()):

@@ -24,6 +24,7 @@ from aioverlay.app.layers import (
 from aioverlay.core.errors import InputError
 from aioverlay.core.persona import DEFAULT_BUNDLE
 from aioverlay.core.redaction import keep_secret
+from aioverlay.core.sound import Speech
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,15 @@ class Settings(ModelSettings):
     push_to_talk: bool = False
     mcp: Sequence[str] = ()
     allow: Sequence[str] = ()
+    wake: bool = False
+    rate: float = 1.0
+    language: str | None = None
+
+    def speech(self) -> Speech:
+        from aioverlay.language.languages import chosen
+
+        locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+        return Speech(chosen(self.language, locale), self.rate)
 
     @property
     def kind(self) -> BackendKind:

@@ -44,6 +44,14 @@ McpOption = Annotated[
 ]
 InputDevice = Annotated[str | None, text("--input-device", metavar="D", help="The microphone, by name or index.")]
 OutputDevice = Annotated[str | None, text("--output-device", metavar="D", help="The speaker, by name or index.")]
+BrowserUrl = Annotated[
+    str | None, text("--browser-url", metavar="URL", help="Follow the browser at this DevTools address.")
+]
+RateOption = Annotated[str | None, text("--rate", metavar="R", help="The on-device voice's speed, from 0.5 to 3.")]
+LanguageOption = Annotated[
+    str | None,
+    text("--language", metavar="CODE|auto", help="de, en, es, fr, it, nl or pt. Default: English and the locale's."),
+]
 Interactive = Annotated[bool, flag("-i", "--interactive", help="Stay in the REPL afterwards.")]
 
 
@@ -52,9 +60,7 @@ class Options(NamedTuple):
 
     page: PageOption = None
     browser: Annotated[bool, flag("--browser", help="Follow the active tab of a running Chrome.")] = False
-    browser_url: Annotated[
-        str | None, text("--browser-url", metavar="URL", help="Follow the browser at this DevTools address.")
-    ] = None
+    browser_url: BrowserUrl = None
     persona: Annotated[str | None, text("--persona", metavar="FILE", help="A persona template.")] = None
     system: Annotated[
         str | None, text("-s", "--system", metavar="TEXT", help="The model's instruction, in place of a persona.")
@@ -71,6 +77,8 @@ class Options(NamedTuple):
         str | None, text("-m", "--model", metavar="NAME", help="On-device: small, a Hugging Face name or a folder.")
     ] = None
     voice: Annotated[str | None, text("--voice", metavar="NAME", help="The voice that answers.")] = None
+    rate: RateOption = None
+    language: LanguageOption = None
     temperature: Annotated[str | None, text("--temperature", metavar="T", help="Randomness, from 0 to 2.")] = None
     top_k: Annotated[str | None, text("--top-k", metavar="K", help="Sample among the K likeliest tokens.")] = None
     context_window: Annotated[

@@ -19,6 +19,7 @@ def command(
     ] = None,
     interactive: Interactive = False,
     push_to_talk: Annotated[bool, flag("--push-to-talk", help="Space starts and ends each spoken turn.")] = False,
+    wake: Annotated[bool, flag("--wake", help="Answer only when called by the persona's name.")] = False,
     input_device: InputDevice = None,
     output_device: OutputDevice = None,
 ) -> None:
@@ -43,9 +44,16 @@ def command(
         sources = mock_audio or ([chrome_path] if chrome_path else [])
         job.claim_stdin(options, recording="-" in sources)
         job.require_terminal(interactive)
+        if wake and push_to_talk:
+            raise InputError("Give either --wake or --push-to-talk, not both.")
         _check_output(output, sources, options)
         plan = job.settle(
-            options, display, push_to_talk=push_to_talk, input_device=input_device, output_device=output_device
+            options,
+            display,
+            push_to_talk=push_to_talk,
+            wake=wake,
+            input_device=input_device,
+            output_device=output_device,
         )
         on_terminal = sys.stdout.isatty() or (plan.settings.push_to_talk and job.has_terminal())
         interactive = interactive or (on_terminal and not sources and not options.json)

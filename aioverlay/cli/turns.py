@@ -28,6 +28,9 @@ class Turns:
     async def play(self, recordings: Sequence[Recording]) -> None:
         self.recordings = recordings
         for recording in recordings:
+            if (wake := self.assistant.wake) and not await wake.admits(recording.audio):
+                self.assistant.notify(f"{recording.name} does not call the persona by name, so it gets no answer.")
+                continue
             try:
                 await self.ask(recording.audio)
             except InputError as error:

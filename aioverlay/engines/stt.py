@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ TRAILING_SILENCE = 2.0
 LAST_WORD = 0.45  # a sentence that closes this near the end is the last; going on invites repeats
 GUESSES = 24
 BONUS = 1.0  # logits; more helps no further, and harms speech about other things
+FAVOURED = 1.5  # logits for the first of several languages, since a word or two show little
 MAX_EXPECTED_CHARS = 100_000
 _FFT, _HOP, _MELS = 400, 160, 80
 _PER_SECOND = 50  # positions of the encoder, and timestamp tokens
@@ -30,6 +32,9 @@ class Transcription:
     text: str
     confidence: float  # the mean log probability of its tokens
     no_speech: float  # Whisper's own probability that nothing was said
+    language: str = "en"  # the one that it is written in
+    likeliest: str = "en"  # of all the languages that Whisper knows
+    chosen_chance: float = 1.0  # the probability that it was any of the chosen ones
 
 
 class Whisper:
@@ -37,31 +42,43 @@ class Whisper:
         self._encoder = runtime.open_graph(folder / "encoder.onnx")
         self._decoder = Decoder(folder)
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
-        self._suppressed = np.array(json.loads((folder / "generation_config.json").read_bytes())["suppress_tokens"])
+        config = json.loads((folder / "generation_config.json").read_bytes())
+        self._suppressed = np.array(config["suppress_tokens"])
+        self._languages: dict[str, int] = {token.strip("<|>"): id_ for token, id_ in config["lang_to_id"].items()}
         self._filters = _mel_filters()
         self._end, self._no_speech = self._id("endoftext"), self._id("nocaptions")
         self._first_time = self._id("notimestamps") + 1
-        self._start = [*map(self._id, ("startoftranscript", "en", "transcribe")), self._first_time]
+        self._opening, self._task = self._id("startoftranscript"), self._id("transcribe")
 
-    def expect(self, text: str) -> Leaning:
+    def expect(self, text: str, bonus: float = BONUS) -> Leaning:
         """For speech about this text. Prompting with its words, Whisper's own way, does harm on a short window."""
-        return Leaning(self._encode(" ".join(re.findall(r"[^\W\d_]+", text[:MAX_EXPECTED_CHARS]))), BONUS, BONUS)
+        return Leaning(self._encode(" ".join(re.findall(r"[^\W\d_]+", text[:MAX_EXPECTED_CHARS]))), bonus, bonus)
 
     async def transcribe(
-        self, pcm: bytes, *, like: str = "", expected: Leaning | None = None, window: float = 0
+        self,
+        pcm: bytes,
+        *,
+        like: str = "",
+        expected: Leaning | None = None,
+        window: float = 0,
+        languages: Sequence[str] = ("en",),
     ) -> Transcription:
-        """At most `MAX_SECONDS` of speech. `like` is a guess at the text, which only saves time."""
-        return await runtime.run(self._transcribe, pcm, like, expected, window)
+        """At most `MAX_SECONDS` of speech, in one of `languages`. `like` is a guess at the text, to save time."""
+        return await runtime.run(self._transcribe, pcm, like, expected, window, languages)
 
-    def _transcribe(self, pcm: bytes, like: str, expected: Leaning | None, window: float) -> Transcription:
+    def _transcribe(
+        self, pcm: bytes, like: str, expected: Leaning | None, window: float, languages: Sequence[str]
+    ) -> Transcription:
         samples = np.frombuffer(pcm, np.int16).astype(np.float32) / 32768
         seconds = len(samples) / SPEECH_RATE
         mel = self._mel(samples, min(MAX_SECONDS, max(window, MIN_WINDOW, seconds + TRAILING_SILENCE)))
         names = (output.name for output in self._encoder.get_outputs())
         self._decoder.condition(dict(zip(names, runtime.infer(self._encoder, mel=mel), strict=True)))
         likely = [self._first_time, *self._encode(like)] if like else []
-        first_run = self._start + continuation(self._start, likely, GUESSES)
-        no_speech = float(softmax(self._decoder.feed(first_run, len(first_run))[0])[self._no_speech])
+        first_run = (start := self._start(languages[0])) + continuation(start, likely, GUESSES)
+        opening = self._decoder.feed(first_run, len(first_run))[0]
+        no_speech = float(softmax(opening)[self._no_speech])
+        language, likeliest, chosen_chance = self._detect(opening, languages)
         last_time = self._first_time + int((seconds - LAST_WORD) * _PER_SECOND)
         tokens: list[int] = []
         scores: list[float] = []
@@ -75,17 +92,27 @@ class Whisper:
             elif expected and tokens and token != self._end and self._is_word(token):
                 expected.apply(logits, tokens[-1])
                 token = int(logits[: self._end].argmax())
-            if token == self._end or token >= max(last_time, self._first_time) or len(tokens) > 12 + 7 * seconds:
+            if token == self._end or token >= max(last_time, self._first_time) or len(tokens) > 12 + 9 * seconds:
                 return None
             if token < self._end:
                 scores.append(float(np.log(chances[token])))
             tokens.append(token)
             return token
 
-        for _ in self._decoder.steps(self._start, choose, lambda ids: continuation(ids, likely, GUESSES)):
+        for _ in self._decoder.steps(self._start(language), choose, lambda ids: continuation(ids, likely, GUESSES)):
             pass
         text = self._tokenizer.decode([token for token in tokens if token < self._end])
-        return Transcription(text.strip(), float(np.mean(scores)) if scores else -np.inf, no_speech)
+        confidence = float(np.mean(scores)) if scores else -np.inf
+        return Transcription(text.strip(), confidence, no_speech, language, likeliest, chosen_chance)
+
+    def _start(self, language: str) -> list[int]:
+        return [self._opening, self._languages[language], self._task, self._first_time]
+
+    def _detect(self, logits: Logits, chosen: Sequence[str]) -> tuple[str, str, float]:
+        """Whisper's first prediction is the language, so this takes no run of its own."""
+        chances = dict(zip(self._languages, softmax(logits[list(self._languages.values())]), strict=True))
+        best = max(chosen, key=lambda code: logits[self._languages[code]] + FAVOURED * (code == chosen[0]))
+        return best, max(chances, key=chances.__getitem__), float(sum(chances[code] for code in chosen))
 
     def _mel(self, samples: NDArray[np.floating], window: float) -> NDArray[np.float32]:
         """Whisper's log-mel picture of the samples followed by silence."""

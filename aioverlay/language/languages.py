@@ -11,6 +11,7 @@ from aioverlay.core.text import words
 _DATA = Path(__file__).parent / "data"
 CODES = tuple(sorted(path.stem for path in _DATA.glob("*.toml")))
 ENGLISH = "en"
+AUTO = "auto"
 SAMPLE_CHARS = 4000
 
 
@@ -73,6 +74,26 @@ def get(code: str) -> Language:
     data = tomllib.loads((_DATA / f"{code}.toml").read_text("utf-8"))
     classes = {name: frozenset(members.split()) for name, members in data.pop("words").items()}
     return Language(code=code, words=Words(**classes), **data)
+
+
+def chosen(setting: str | None, locale: str = "") -> tuple[str, ...]:
+    """The languages to hear, the likeliest first. With no setting they are the locale's and English."""
+    if setting and setting != AUTO:
+        return (setting,)
+    local = locale[:2].lower() if locale[2:3] in "_-.@" else ""
+    usual = (local, ENGLISH) if local in CODES else (ENGLISH,)
+    return tuple(dict.fromkeys((*usual, *CODES))) if setting else tuple(dict.fromkeys(usual))
+
+
+def unchosen_message(spoken: str, heard: Sequence[str]) -> str:
+    """For speech in a language that is not being listened for. `spoken` is any language's code."""
+    from babel import Locale
+
+    name = Locale(ENGLISH).languages.get(spoken, "another language")
+    listening = f"That sounded like {name}, but I am listening for {' and '.join(get(code).name for code in heard)}."
+    if spoken in CODES:
+        return f"{listening} Use --language {spoken}, or --language auto."
+    return f"That sounded like {name}, which is not among the languages that are heard on-device: {', '.join(CODES)}."
 
 
 def identify(text: str, among: Sequence[str], margin: int = 1) -> str:

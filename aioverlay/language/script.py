@@ -94,7 +94,7 @@ class Script:
             if not lists or lists[-1][-1].stop != item.start:
                 lists.append([])
             lists[-1].append(item)
-        return self._labelled(self.whole) or max(lists, key=self._length, default=[])
+        return self._labelled(self.whole) or max(lists, key=self.length, default=[])
 
     def _labelled(self, within: range) -> list[range]:
         """The blocks that begin like "Step 2", each with what follows it."""
@@ -127,7 +127,7 @@ class Script:
     def _paragraphs(self, within: range) -> list[range]:
         return [range(index, index + 1) for index in within if self.blocks[index].kind is Kind.PARAGRAPH]
 
-    def _length(self, parts: Sequence[range]) -> int:
+    def length(self, parts: Sequence[range]) -> int:
         return sum(len(self.blocks[index].text) for part in parts for index in part)
 
 

@@ -1,11 +1,12 @@
 """One stretch of speech of any length, and its words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from aioverlay.core.sound import FRAME_SECONDS, Frame
 from aioverlay.engines.leaning import Leaning
 from aioverlay.engines.stt import MAX_SECONDS, Transcription, Whisper
+from aioverlay.language.languages import ENGLISH
 
 LONGEST_PAUSE = 12  # frames; Whisper stops early at, or writes into, longer silences
 SENTENCE_PAUSE = 7
@@ -13,11 +14,21 @@ PIECE = int(18 / FRAME_SECONDS)
 MIN_VOICED = 4
 SLOWEST_SPEECH = 2.3  # words a second
 TAIL = 3  # frames kept from the last voiced one on
+FOREIGN_VOICED = 30  # frames; less is too little to tell a language by
+FOREIGN_CHANCE = 0.02  # of a chosen language; an accent leaves more than this
 
 
 class Utterance:
-    def __init__(self, whisper: Whisper, expected: Leaning | None, frames: Iterable[Frame] = ()) -> None:
+    def __init__(
+        self,
+        whisper: Whisper,
+        expected: Leaning | None,
+        frames: Iterable[Frame] = (),
+        languages: Sequence[str] = (ENGLISH,),
+    ) -> None:
         self.voiced = 0
+        self.language, self._languages = languages[0], languages
+        self.foreign: str | None = None  # Whisper's code for the language spoken, if that is surely not a chosen one
         self._whisper, self._expected = whisper, expected
         self._frames: list[Frame] = []
         self._settled: list[str] = []  # the words of frames that have been let go
@@ -52,9 +63,15 @@ class Utterance:
         pcm = b"".join(frame.pcm for frame in frames)
         pauses = [(before + after) // 2 for before, after in pairwise(voiced) if after - before > SENTENCE_PAUSE]
         window = MAX_SECONDS if pauses else 0  # on a short one, Whisper may take a pause for the end
-        heard = await self._whisper.transcribe(pcm, like=self.latest, expected=self._expected, window=window)
+        heard = await self._whisper.transcribe(
+            pcm, like=self.latest, expected=self._expected, window=window, languages=self._languages
+        )
+        is_foreign = heard.chosen_chance < FOREIGN_CHANCE and len(voiced) >= FOREIGN_VOICED and heard.no_speech < 0.5
+        self.language, self.foreign = heard.language, heard.likeliest if is_foreign else None
         text = "" if is_invented(heard) else heard.text
-        if pauses and len(text.split()) < (len(voiced) * FRAME_SECONDS - 1) * SLOWEST_SPEECH:  # it skipped some
+        if (
+            pauses and not is_foreign and len(text.split()) < (len(voiced) * FRAME_SECONDS - 1) * SLOWEST_SPEECH
+        ):  # it skipped some
             middle = pauses[len(pauses) // 2]
             return f"{await self._transcribe(frames[:middle])} {await self._transcribe(frames[middle:])}".strip()
         return text
