@@ -32,14 +32,15 @@ async def test_only_calls_and_follow_ups_leave_the_machine():
             frames, stage.events[:] = len(server.frames), []
             await say("The computer is in the kitchen.")
             assert not stage.events and not any("realtimeInput" in frame for frame in server.frames[frames:])
-            for count, text in enumerate(["Computer, what is this page about?", "And who wrote it?"], 1):
+            for text in ("Okay computer tell me the time.", "And the date?"):
                 await say(text)
-                await fakes.until(lambda count=count: len(stage.seen(events.Reply)) == count, 120)
-            stage.events.clear()
+                await fakes.until(lambda: stage.seen(events.Reply) and not stage.talk.busy, 120)
+                stage.events.clear()
+            asked = len(server.questions)
             await say("Where are my keys?", after=FOLLOW_UP_SECONDS + 0.5)
             stage.talk.mute(True)
             await say("Computer, what is this page about?")
-            assert events.Activity(events.Doing.HEARING) not in stage.events and len(server.questions) == 2
+            assert events.Activity(events.Doing.HEARING) not in stage.events and len(server.questions) == asked
 
 
 def test_a_recording_needs_the_name_too(tmp_path):
