@@ -73,9 +73,14 @@ async def test_a_stray_frame_after_a_quick_tool_does_not_end_the_reply(start, se
     assert (await asking).text.strip() == "Done."
 
 
-async def test_an_answer_may_begin_long_after_the_tool(start):
-    stage = await start(Reply(frames=[CALL, DONE, 0.5, ANSWER]), tools=Scroll().tools, timing={"after_tool": 0.01})
-    assert (await stage.talk.ask("Scroll.")).text == "Done."
+async def test_an_answer_may_begin_long_after_the_calling_turn_has_ended(start, server):
+    stage = await start(Reply(frames=[CALL]), tools=Scroll().tools, timing={"after_tool": 0.01})
+    asking = asyncio.create_task(stage.talk.ask("Scroll."))
+    await until(lambda: server.tool_results)
+    server.push(DONE)
+    await asyncio.sleep(0.3)
+    server.push(ANSWER)
+    assert (await asking).text == "Done."
 
 
 async def test_no_answer_after_a_tool_is_an_error(start):
