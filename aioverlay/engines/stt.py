@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from aioverlay.core.sound import SPEECH_RATE
 from aioverlay.engines import runtime
 from aioverlay.engines.decoder import Decoder, Logits, continuation, softmax
-from aioverlay.engines.leaning import Leaning
+from aioverlay.engines.logit_bias import LogitBias
 
 MAX_SECONDS = 30
 MIN_WINDOW = 8.0  # on less, or without some silence after the speech, Whisper repeats itself
@@ -50,16 +50,16 @@ class Whisper:
         self._first_time = self._id("notimestamps") + 1
         self._opening, self._task = self._id("startoftranscript"), self._id("transcribe")
 
-    def expect(self, text: str, bonus: float = BONUS) -> Leaning:
+    def expect(self, text: str, bonus: float = BONUS) -> LogitBias:
         """For speech about this text. Prompting with its words, Whisper's own way, does harm on a short window."""
-        return Leaning(self._encode(" ".join(re.findall(r"[^\W\d_]+", text[:MAX_EXPECTED_CHARS]))), bonus, bonus)
+        return LogitBias(self._encode(" ".join(re.findall(r"[^\W\d_]+", text[:MAX_EXPECTED_CHARS]))), bonus, bonus)
 
     async def transcribe(
         self,
         pcm: bytes,
         *,
         like: str = "",
-        expected: Leaning | None = None,
+        expected: LogitBias | None = None,
         window: float = 0,
         languages: Sequence[str] = ("en",),
     ) -> Transcription:
@@ -67,7 +67,7 @@ class Whisper:
         return await runtime.run(self._transcribe, pcm, like, expected, window, languages)
 
     def _transcribe(
-        self, pcm: bytes, like: str, expected: Leaning | None, window: float, languages: Sequence[str]
+        self, pcm: bytes, like: str, expected: LogitBias | None, window: float, languages: Sequence[str]
     ) -> Transcription:
         samples = np.frombuffer(pcm, np.int16).astype(np.float32) / 32768
         seconds = len(samples) / SPEECH_RATE

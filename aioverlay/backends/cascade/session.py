@@ -23,7 +23,7 @@ from aioverlay.core.transcript import Turn
 
 if TYPE_CHECKING:
     from aioverlay.backends.cascade.backend import LocalBackend
-    from aioverlay.engines.leaning import Leaning
+    from aioverlay.engines.logit_bias import LogitBias
     from aioverlay.engines.stt import Whisper
     from aioverlay.engines.tts import Voice
 
@@ -43,7 +43,7 @@ class LocalSession:
         self._answerer: Answerer
         self._voice: Voice | None = None
         self._whisper: Whisper
-        self._expected: Leaning | None = None
+        self._expected: LogitBias | None = None
         self._tasks = Tasks(self._on_failure)
         self._listening: asyncio.Task[None] | None = None  # looks at the utterance so far, or tries to end it
         self._replying: asyncio.Task[None] | None = None

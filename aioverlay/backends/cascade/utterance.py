@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from aioverlay.core.sound import FRAME_SECONDS, Frame
-from aioverlay.engines.leaning import Leaning
+from aioverlay.engines.logit_bias import LogitBias
 from aioverlay.engines.stt import MAX_SECONDS, Transcription, Whisper
 from aioverlay.language.languages import ENGLISH
 
@@ -22,7 +22,7 @@ class Utterance:
     def __init__(
         self,
         whisper: Whisper,
-        expected: Leaning | None,
+        expected: LogitBias | None,
         frames: Iterable[Frame] = (),
         languages: Sequence[str] = (ENGLISH,),
     ) -> None:

@@ -1,4 +1,4 @@
-"""Leans a model towards the wording of a text: what a speaker is likely to say, or what an answer should quote."""
+"""Biases a model towards the wording of a text, such as the page that a speaker is talking about."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from itertools import pairwise
 from aioverlay.engines.decoder import Logits
 
 
-class Leaning:
+class LogitBias:
     def __init__(self, ids: Sequence[int], token_bonus: float, pair_bonus: float) -> None:
         self._tokens, self._token_bonus, self._pair_bonus = sorted(set(ids)), token_bonus, pair_bonus
         self._following: defaultdict[int, list[int]] = defaultdict(list)
