@@ -1,63 +1,53 @@
-"""A page, made searchable by its words at once and by its meaning in the background."""
+"""The open documents as one list of passages, which can be ranked by their words and by their meaning."""
 
-from collections.abc import Iterable
-from functools import lru_cache
-
-import numpy as np
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from aioverlay.answering.keywords import KeywordIndex
-from aioverlay.answering.passages import Passage, passages
-from aioverlay.engines.relevance import Embedder, Floats
+from aioverlay.answering.passages import passages, with_labelled_rows
+from aioverlay.core.page import Page
 
-BATCH = 2  # passages; small, so that a question never waits long behind them
+if TYPE_CHECKING:
+    from aioverlay.engines.embedder import Embedder
 
-
-class PageIndex:
-    def __init__(self, text: str) -> None:
-        self.passages = passages(text)
-        self.labelled = [each.labelled for each in self.passages]
-        self.keywords = KeywordIndex(self.labelled)
-        self._vectors: Floats | None = None
-        self._embedded = 0
-
-    @property
-    def unembedded_chars(self) -> int:
-        return sum(map(len, self.labelled[self._embedded :]))
-
-    async def embed(self, embedder: Embedder) -> None:
-        """Cancelling keeps what is done."""
-        while self._embedded < len(self.passages):
-            start = self._embedded
-            vectors = await embedder.embed(self.labelled[start : start + BATCH])
-            if self._vectors is None:
-                self._vectors = np.zeros((len(self.passages), vectors.shape[1]), np.float32)
-            self._vectors[start : start + BATCH] = vectors
-            self._embedded = max(self._embedded, start + len(vectors))
-
-    def similarities(self, vector: Floats) -> Floats:
-        """Of each passage that has been embedded."""
-        if self._vectors is None:
-            return vector[:0]
-        return np.asarray(np.einsum("pd,d->p", self._vectors[: self._embedded], vector))  # BLAS would start threads
-
-    def excerpt(self, indexes: Iterable[int]) -> str:
-        """The passages, each under its heading."""
-        lines: list[str] = []
-        last: Passage | None = None
-        for each in (self.passages[index] for index in indexes):
-            if each.heading and (not last or last.heading != each.heading):
-                lines.append(f"# {each.heading}")
-            lines.append(each.text)
-            last = each
-        return "\n".join(lines)
-
-    def best_excerpt(self, query: str, room: int, first: Iterable[int] = ()) -> str:
-        """As many passages as fit in `room` characters: `first`, the opening, and those that match the query."""
-        chosen = []
-        for index in dict.fromkeys([*first, *range(len(self.passages))[:1], *self.keywords.best(query, room // 100)]):
-            if (room := room - len(self.labelled[index])) > 0:
-                chosen.append(index)
-        return self.excerpt(sorted(chosen))
+ALL_EMBEDDED = 160  # passages; of more, only those that words have found are ranked by meaning too
+CANDIDATES = 24
+KEYWORD_WEIGHT = 0.5  # of the best match by words, beside a cosine similarity
 
 
-index_of = lru_cache(8)(PageIndex)
+class Index:
+    """Passages are known by their place in `passages`. The main content of every document comes before any clutter."""
+
+    def __init__(self, documents: Sequence[Page], labelled: bool) -> None:
+        view = with_labelled_rows if labelled else str
+        main = [(page, each) for page in documents for each in passages(view(page.main_text))]
+        clutter = [(page, each) for page in documents for each in passages(view(page.text[len(page.main_text) :]))]
+        self.pages, self.main = documents, len(main)
+        self.documents = [page for page, _ in main + clutter]
+        self.passages = [each for _, each in main + clutter]
+        named = len(documents) > 1
+        self.texts = [f"{page.name}\n" * named + each.alone for page, each in main + clutter]
+
+    @cached_property
+    def keywords(self) -> KeywordIndex:
+        return KeywordIndex(self.texts)
+
+    def ranked(self, query: str, embedder: "Embedder | None") -> list[int]:
+        """The passages that may bear on the query, the best first. It blocks while it embeds them."""
+        by_words = self.keywords.scores(query)
+        best = max(by_words.values(), default=0)
+        scores = {at: KEYWORD_WEIGHT * score / best for at, score in by_words.items()}
+        if embedder:
+            everything = range(len(self.texts))
+            places = self.keywords.best(query, CANDIDATES) if len(everything) > ALL_EMBEDDED else list(everything)
+            places = places or list(everything[:: len(everything) // ALL_EMBEDDED + 1])
+            meaning, *vectors = embedder.embed([query, *(self.texts[at] for at in places)])
+            for at, vector in zip(places, vectors, strict=True):
+                scores[at] = scores.get(at, 0) + float(vector @ meaning)
+        return sorted(scores, key=lambda at: -scores[at])
+
+
+@lru_cache(4)
+def index_of(documents: tuple[Page, ...], labelled: bool = False) -> Index:
+    return Index(documents, labelled)

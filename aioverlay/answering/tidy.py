@@ -1,29 +1,37 @@
-"""Two habits of small models: falling into a loop, and copying the page's delimiters."""
+"""Two habits of small models: falling into a loop, and copying the delimiters of a document."""
 
 import re
-from collections.abc import AsyncGenerator, AsyncIterable
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 
-LOOKBACK = 1500
-_DELIMITER, _UNFINISHED_TAG = re.compile(r"</?page-[a-p]{4}>"), re.compile(r"</?[a-z-]{0,9}$")
-_THRICE = re.compile(r"(.{20,}?)\1\1", re.S)
-
-
-def is_looping(text: str) -> bool:
-    """Whether it ends with the same words three times over, list numbers aside."""
-    loop = _THRICE.match(re.sub(r"(?m)^\d+\.", "", text[-LOOKBACK:])[::-1])
-    return bool(loop and re.search(r"\w\w", loop[1]))
+LOOKBACK = 3000
+REPEATS = 4
+_DELIMITER = re.compile(r"\[(?:end of )?page [0-9a-f]{16}\]\n?")
+_UNFINISHED = re.compile(r"\[[a-z0-9 ]{0,28}$")
+_LOOP = re.compile(rf"(.{{20,}}?)\1{{{REPEATS - 1},}}", re.S)
 
 
-async def tidied(pieces: AsyncIterable[str]) -> AsyncGenerator[str]:
+def is_looping(text: str, source: str) -> bool:
+    """Whether it ends by repeating some words, list numbers aside, more often than `source` has such a line."""
+    loop = _LOOP.match(re.sub(r"(?m)^\d+\.", "", text[-LOOKBACK:])[::-1])
+    if not (loop and re.search(r"\w\w", loop[1])):
+        return False
+    lines = [line.strip() for line in source.split("\n") if line.strip()]
+    return len(loop[0]) // len(loop[1]) > REPEATS - 1 + len(lines) - len(set(lines)) or len(loop[0]) > LOOKBACK - 200
+
+
+async def tidied(pieces: AsyncGenerator[str], source: str = "") -> AsyncGenerator[str]:
+    """`source` is the text that the reply is made from. It may have equal rows, and then so may the reply."""
     text = held = ""
-    async for piece in pieces:
-        piece = _DELIMITER.sub("", held + piece)
-        cut = unfinished.start() if (unfinished := _UNFINISHED_TAG.search(piece)) else len(piece)
-        piece, held = piece[:cut] if text else piece[:cut].lstrip(), piece[cut:]
-        if piece:
-            text += piece
-            yield piece
-        if is_looping(text):
-            return
+    async with aclosing(pieces):
+        async for piece in pieces:
+            piece = _DELIMITER.sub("", held + piece)
+            cut = unfinished.start() if (unfinished := _UNFINISHED.search(piece)) else len(piece)
+            piece, held = piece[:cut] if text else piece[:cut].lstrip(), piece[cut:]
+            if piece:
+                text += piece
+                yield piece
+            if is_looping(text, source):
+                return
     if held:
         yield held

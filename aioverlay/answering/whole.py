@@ -1,101 +1,75 @@
-"""Requests about all of a text: in one prompt if it fits, or else piece by piece. None of it is left out."""
+"""Requests about all of a text that one prompt cannot do justice to. It is read piece by piece, and none is skipped."""
 
-import json
-import re
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import aclosing
-from typing import Any
 
-from aioverlay.answering.keywords import terms
-from aioverlay.backends.cascade import intent
-from aioverlay.language.sentences import sentences
+from aioverlay.answering import prompts
+from aioverlay.answering.material import Part
+from aioverlay.answering.passages import pieces
 
-Ask = Callable[[str], AsyncGenerator[str]]
-REWRITE_SHARE, COLLECT_SHARE = 1 / 8, 1 / 4  # small models skip parts of a longer piece
-NOTES = "Write down the main points of this part of the text, in three sentences at most."
-
-
-def pieces(text: str, size: int) -> list[str]:
-    """The whole text, in order, cut between lines where it can be, or else between sentences."""
-    found = [""]
-    for line in text.splitlines(keepends=True):
-        parts = [line] if len(line) <= size else [*(f"{sentence} " for sentence in sentences(line)), "\n"]
-        for part in (each[start : start + size] for each in parts for start in range(0, len(each), size)):
-            if len(found[-1]) + len(part) > size:
-                found.append("")
-            found[-1] += part
-    return [piece.strip() for piece in found if piece.strip()]
+Ask = Callable[[str, Part], AsyncGenerator[str]]  # from a request and the text that it is about, to the reply
 
 
 class WholeReader:
-    """`ask` answers one prompt, `frame` makes a prompt of a text and a request, and `size` characters fit in one."""
+    """`tokens` counts a text, and `progress` is told which piece is being read."""
 
-    def __init__(self, ask: Ask, frame: Callable[[str, str], str], size: int, progress: Callable[[str], None]) -> None:
-        self._ask, self._frame, self._size, self._progress = ask, frame, size, progress
+    def __init__(self, ask: Ask, tokens: Callable[[str], int], progress: Callable[[str], None]) -> None:
+        self._ask, self._tokens, self._progress = ask, tokens, progress
 
-    def answer(self, request: str, text: str) -> AsyncGenerator[str]:
-        if intent.wants_rewrite(request):
-            return self._rewrite(request, text)
-        return self._collect(request, text) if intent.wants_collection(request) else self._digest(request, text)
-
-    async def as_json(self, request: str, text: str, schema: dict[str, Any]) -> AsyncGenerator[str]:
-        """For an `ask` that gives JSON: each piece's result, merged."""
-        from aioverlay.language_model.constraint import Constraint
-
-        merged = None
-        async for _, result in self._each(request, text, self._size):
-            merged = _merged(merged, json.loads(result))
-        Constraint(schema).check(whole := json.dumps(merged, ensure_ascii=False))
-        yield whole
-
-    async def _rewrite(self, request: str, text: str) -> AsyncGenerator[str]:
+    async def rewrite(self, request: str, parts: Sequence[Part], room: int) -> AsyncGenerator[str]:
         gap = ""
-        async for _, result in self._each(request, text, int(self._size * REWRITE_SHARE)):
-            yield gap + result
+        for part in self.cut(parts, room):
+            async with aclosing(self._ask(f"{request}\n{prompts.RESULT_ONLY}", part)) as reply:
+                async for piece in reply:
+                    yield gap + piece
+                    gap = ""
             gap = "\n\n"
 
-    async def _collect(self, request: str, text: str) -> AsyncGenerator[str]:
-        seen: set[str] = set()
-        async for part, result in self._each(
-            f"{request}\nWrite one on each line.", text, int(self._size * COLLECT_SHARE)
-        ):
-            for line in result.splitlines():
-                item = re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line).strip()
-                if _is_drawn_from(item, part) and not item.endswith(":") and item.lower() not in seen:
-                    yield ("\n- " if seen else "- ") + item
-                    seen.add(item.lower())
-        if not seen:
-            yield "I found none."
+    async def collect(self, request: str, parts: Sequence[Part], room: int) -> AsyncGenerator[str]:
+        """Each piece's findings in turn. If each is a bare count, their sum."""
+        counts: list[str] | None = []
+        gap = ""
+        for part in self.cut(parts, room):
+            result = await self.read(f"{request}\n{prompts.COLLECT}", part)
+            if result.strip("-*. ").upper() in ("NONE", ""):
+                continue
+            if counts is not None and result.isdecimal():
+                counts.append(result)
+                continue
+            yield gap + "\n".join([*(counts or []), result])
+            counts, gap = None, "\n"
+        if counts is not None:
+            yield str(sum(map(int, counts))) if counts else "None."
 
-    async def _digest(self, request: str, text: str) -> AsyncGenerator[str]:
-        while len(text) > self._size:
-            notes = "\n".join([note async for _, note in self._each(NOTES, text, self._size)])
-            text, shrank = notes, len(notes) < len(text)
-            if not shrank:
+    async def digest(self, request: str, parts: Sequence[Part], room: int) -> AsyncGenerator[str]:
+        """Takes notes on each piece, and notes on the notes, until they fit in one prompt."""
+        while True:
+            notes = [(part.name, await self.read(prompts.NOTES, part)) for part in self.cut(parts, room)]
+            several = len({name for name, _ in notes}) > 1
+            text = "\n".join(f"{name}: {note}" if several else note for name, note in notes)
+            shrank = len(text) < sum(len(part.text) for part in parts)
+            parts = [Part("notes on the whole text", text)]
+            if self._tokens(text) <= room or not shrank:
                 break
-        async with aclosing(self._ask(self._frame(text, request))) as reply:
+        async with aclosing(self._ask(request, parts[0])) as reply:
             async for piece in reply:
                 yield piece
 
-    async def _each(self, request: str, text: str, size: int) -> AsyncGenerator[tuple[str, str]]:
-        parts = pieces(text, size)
-        for number, part in enumerate(parts, 1):
-            if len(parts) > 1:
-                self._progress(f"Reading part {number} of {len(parts)}")
-            yield part, "".join([piece async for piece in self._ask(self._frame(part, request))]).strip()
+    async def read(self, request: str, part: Part) -> str:
+        return "".join([piece async for piece in self._ask(request, part)]).strip()
 
+    def cut(self, parts: Sequence[Part], room: int) -> Iterator[Part]:
+        """Pieces of at most `room` tokens. Progress is reported as each is taken."""
+        found = [Part(part.name, text) for part in parts for text in self._fitting(part.text, room)]
+        for number, part in enumerate(found, 1):
+            if len(found) > 1:
+                self._progress(f"Reading part {number} of {len(found)}")
+            yield part
 
-def _is_drawn_from(item: str, text: str) -> bool:
-    """Asked to list what a piece does not have, a model says so, or invents some."""
-    wanted, known = terms(item), set(terms(text))
-    unknown = [term for term in wanted if term not in known]
-    return len(unknown) < len(wanted) / 3 and not any(term.isdigit() for term in unknown)
-
-
-def _merged(old: Any, new: Any) -> Any:
-    """Lists are joined without repeats, and of two plain values the first that is not empty stays."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: _merged(old.get(key), new.get(key, old.get(key))) for key in old | new}
-    if isinstance(old, list) and isinstance(new, list):
-        return old + [item for item in new if item not in old]
-    return new if old is None or old == "" else old
+    def _fitting(self, text: str, room: int) -> list[str]:
+        sample = text[: 10 * room]
+        if (tokens := self._tokens(sample)) <= room and sample == text:
+            return [text]
+        size = max(1, int(0.9 * room * len(sample) / max(tokens, room)))
+        cut = pieces(text, size)
+        return [each for piece in cut for each in (self._fitting(piece, room) if len(piece) < len(text) / 1.5 else [piece])]

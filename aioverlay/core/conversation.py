@@ -60,6 +60,7 @@ class Conversation:
         self.persona, self.voice, self.schema = persona or Persona.default(), voice, schema
         self.tools, self.transcript, self.push_to_talk = list(tools), transcript or Transcript(), push_to_talk
         self.speech = speech or Speech()
+        self.interactive = capturer is not None  # Whether a reply may rest on what has been read by then.
         self._machine = Machine(remote=backend.remote, speaks=player is not None, push_to_talk=push_to_talk)
         self._inbox: deque[Input] = deque()
         self._stepping = False
@@ -349,6 +350,7 @@ class Conversation:
             schema=self.schema,
             speech=self.speech,
             names=self.persona.names,
+            interactive=self.interactive,
         )
         if page and not self._machine.passing:
             self.transcript.visit(page.visit)

@@ -53,6 +53,7 @@ class Context:
     speech: Speech = field(default_factory=Speech)
     names: Sequence[str] = ()  # what the user may call the persona
     recited: Callable[[], str] = str  # the latest words of a tool's recital, which the microphone may pick up
+    interactive: bool = False  # Somebody is waiting for each reply, so it may rest on what has been read by then.
 
     @property
     def documents(self) -> list[Page]:

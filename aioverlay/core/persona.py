@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from aioverlay.core.page import Page
@@ -22,6 +23,7 @@ class Instruction:
     has_conversation: bool = False
     unknown: tuple[str, ...] = ()  # variables that stayed as typed
     fixed: int = 0  # the characters at its start that are the template's own, and so the same on every page
+    plain: bool = False  # It is the built-in persona, which has no manner of its own for a fixed reply to miss.
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Persona:
 
     @classmethod
     def default(cls) -> "Persona":
-        return cls((DEFAULT_BUNDLE / "instruction.tmpl").read_text("utf-8"))
+        return cls(_default_template())
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -68,4 +70,11 @@ class Persona:
             raise TemplateError(f"{self.source}: {error}") from None
         placed = rendered.used - set(self.variables)
         fixed = len(self.template.partition("${")[0].partition("#{")[0].removesuffix("?"))
-        return Instruction(rendered.text, "pageContent" in placed, "conversation" in placed, rendered.unknown, fixed)
+        plain = self.id == "generic" and self.template == _default_template()
+        has_page, has_conversation = "pageContent" in placed, "conversation" in placed
+        return Instruction(rendered.text, has_page, has_conversation, rendered.unknown, fixed, plain)
+
+
+@cache
+def _default_template() -> str:
+    return (DEFAULT_BUNDLE / "instruction.tmpl").read_text("utf-8")

@@ -32,6 +32,16 @@ class Schema:
         except (Unresolvable, RecursionError):
             raise ValueError("the schema has a $ref that cannot be followed") from None
 
+    def errors(self, value: Any) -> list[jsonschema.ValidationError]:
+        """Each fault, and for a choice that fails, each fault of each alternative."""
+        try:
+            found = list(self._validator.iter_errors(value))
+        except (Unresolvable, RecursionError):
+            return []  # `check` says so.
+        for error in found:
+            found += error.context or []
+        return found
+
 
 def _located(error: jsonschema.SchemaError | jsonschema.ValidationError) -> str:
     return one_line(f"at {error.json_path}, {error.message}", 300)

@@ -22,8 +22,9 @@ class ToolCall:
 class Message(TypedDict):
     """A message's parts are its text, and then any images or tool calls."""
 
-    role: Literal["system", "user", "assistant", "tool"]
+    role: Literal["system", "user", "assistant", "tool", "document"]  # the last only where the model takes it
     content: str
+    name: NotRequired[str]  # of a document
     images: NotRequired[Sequence[Image]]  # in a user's message
     calls: NotRequired[Sequence[ToolCall]]  # in an assistant's message
     call: NotRequired[ToolCall]  # in a tool's message: the call that this is the result of
@@ -37,6 +38,20 @@ class Sampling:
     top_k: int | None = None
 
 
+@dataclass(frozen=True)
+class Abilities:
+    """What a model can take on. Sizes are in tokens, and each is also held to a share of the model's window."""
+
+    documents: int  # given whole
+    excerpt: int  # of longer ones, with a request
+    quick_excerpt: int  # the same, when somebody is waiting
+    piece: int  # to rewrite or search at once without skipping any
+    memory: int  # of the conversation, beside documents
+    reply: int
+    guided: bool  # Commands are recognised for it, it is offered few tools, and tables are spelt out.
+    takes_documents: bool = False
+
+
 class UnsupportedSchemaError(InputError):
     """The schema is not valid, or uses something that decoding cannot enforce."""
 
@@ -47,11 +62,18 @@ class ReplyTooLongError(AioverlayError):
 
 class ChatModel(Protocol):
     @property
+    def vision(self) -> bool:
+        """False if the model is known not to take images."""
+
+    @property
     def window(self) -> int:
         """The most tokens that a prompt and its reply may take together."""
 
     def count(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> int:
         """The tokens that messages and tool declarations take, framing included. Counts of parts add up."""
+
+    def cached(self, messages: Sequence[Message]) -> int:
+        """How many of their first tokens the model is known to have read already."""
 
     async def prefill(self, messages: Sequence[Message]) -> None:
         """Do now whatever speeds up a later reply that begins with these messages. Cancelling is harmless."""
@@ -71,16 +93,3 @@ class ChatModel(Protocol):
         It runs no tool. Closing the stream or cancelling its reader stops the work. Raises ReplyTooLongError at
         `max_tokens`.
         """
-
-
-@dataclass(frozen=True)
-class Hints:
-    """For the on-device model."""
-
-    quote: str = ""  # words that the reply is nudged into beginning, somewhere
-    opening: str = ""  # a guess at its first words, which only saves time
-    never_opens: tuple[str, ...] = ()  # words that it may not begin with
-    closely: bool = False  # it also keeps to the quote, which helps a tiny model and makes a larger one garble it
-
-
-NO_HINTS = Hints()

@@ -1,5 +1,6 @@
-"""Runs a decoder: reuses the longest known prefix, and checks guessed tokens several at a time."""
+"""Runs a decoder: reuses the longest known prefix, and checks a draft of several tokens in one run."""
 
+import copy
 import math
 import mmap
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnxruntime import OrtValue
+from onnxruntime import InferenceSession, OrtValue
 
 from aioverlay.engines.runtime import open_graph, run_options
 
@@ -22,7 +23,15 @@ class Decoder:
     """`ids` are the tokens whose keys and values are in `cache`. Use it from one thread."""
 
     def __init__(self, folder: Path) -> None:
-        graphs = [open_graph(path) for path in sorted(folder.glob("decoder*.onnx"))]
+        self._start([open_graph(path) for path in sorted(folder.glob("decoder*.onnx"))])
+
+    def fork(self) -> "Decoder":
+        """A decoder with the same weights and an empty cache of its own."""
+        other = copy.copy(self)
+        other._start([graph for graph, _ in self._parts])
+        return other
+
+    def _start(self, graphs: list[InferenceSession]) -> None:
         self._parts = [(graph, graph.io_binding()) for graph in graphs]
         self._slots = [
             (binding, value) for graph, binding in self._parts for value in graph.get_inputs() if "cache_" in value.name
@@ -31,6 +40,7 @@ class Decoder:
         self.ids: list[int] = []
         self.cache = np.zeros((len(self._slots), 1, heads, 0, head), np.float32)
         self._logits = np.zeros((0, 0), np.float32)  # of the last run
+        self.states: list[NDArray[np.float32]] = []  # of its last token, between one graph and the next
 
     def condition(self, inputs: dict[str, NDArray[np.float32]]) -> None:
         """Set the graph's other inputs, which makes all that it has read stale."""
@@ -63,13 +73,13 @@ class Decoder:
         return self._step(ids[len(self.ids) :], keep)
 
     def steps(
-        self, prompt: Sequence[int], choose: Callable[[Logits], int | None], guess: Callable[[list[int]], list[int]]
+        self, prompt: Sequence[int], choose: Callable[[Logits], int | None], draft: Callable[[list[int]], list[int]]
     ) -> Iterator[list[int]]:
-        """The tokens of each run, until `choose` gives None. A guess is kept only where `choose` agrees with it."""
+        """Speculative decoding: each run's tokens, until `choose` gives None. A draft is kept as far as it agrees."""
         ids = list(prompt)
         while True:
-            guessed, start = guess(ids), len(ids)
-            for logits, expected in zip(self.feed(ids + guessed, len(guessed) + 1), [*guessed, None], strict=True):
+            drafted, start = draft(ids), len(ids)
+            for logits, expected in zip(self.feed(ids + drafted, len(drafted) + 1), [*drafted, None], strict=True):
                 if (token := choose(logits)) is None:
                     yield ids[start:]
                     return
@@ -86,13 +96,16 @@ class Decoder:
             "total": np.array(total, np.int32),
             "keep": np.array([keep], np.int64),
         }
+        states = []
         for graph, binding in self._parts:
             for name, value in inputs.items():
                 binding.bind_cpu_input(name, value)
             binding.bind_output("result")
             graph.run_with_iobinding(binding, run_options())
             inputs["hidden"] = binding.get_outputs()[-1].numpy()
+            states.append(inputs["hidden"][0, -1].copy())
         self.ids += new
+        self.states = states[:-1]
         self._logits = np.array(inputs["hidden"][0])
         return self._logits.copy()
 
@@ -123,6 +136,14 @@ def continuation(ids: Sequence[int], source: Sequence[int], count: int, shortest
         for end in range(len(source) - 1, size - 1, -1):
             if source[end - 1] == tail[-1] and source[end - size : end] == tail:
                 return list(source[end : end + count])
+    return []
+
+
+def prompt_lookup(ids: Sequence[int], most: int) -> list[int]:
+    """A draft from earlier in `ids`. A shorter match is less likely to go on, so it gets a shorter draft."""
+    for size in range(LONGEST_MATCH, 0, -1):
+        if found := continuation(ids, ids, most * size // LONGEST_MATCH, size):
+            return found
     return []
 
 

@@ -40,6 +40,10 @@ class Grammar:
         self._matcher.consume_token(token)
         return token
 
+    def forced(self) -> list[int]:
+        """The tokens that must come next, such as a property's name."""
+        return self._matcher.compute_ff_tokens()
+
 
 class Grammars:
     def __init__(self, tokenizer: Path, stop: int) -> None:

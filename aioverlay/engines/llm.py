@@ -1,69 +1,91 @@
 """The on-device language model."""
 
 import asyncio
+import copy
 import json
 import re
 import time
 from collections.abc import AsyncGenerator, Callable, Sequence
-from functools import cached_property, lru_cache, partial
+from contextlib import aclosing
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from tokenizers import Tokenizer
+from numpy.typing import NDArray
 
-from aioverlay.core.text import printable
+from aioverlay.core.errors import InputError
+from aioverlay.core.tools import Tool
 from aioverlay.engines import prefix_cache, runtime
-from aioverlay.engines.chat import NO_HINTS, Hints, Message, ReplyTooLongError, Sampling
-from aioverlay.engines.decoder import LONGEST_MATCH, Decoder, Logits, continuation, softmax
-from aioverlay.engines.leaning import Leaning
+from aioverlay.engines.chat import Message, ReplyTooLongError, Sampling, ToolCall
+from aioverlay.engines.chat_format import ChatFormat
+from aioverlay.engines.decoder import Decoder, Logits, prompt_lookup, softmax
 
 if TYPE_CHECKING:
-    from aioverlay.engines.grammar import Grammars
+    from aioverlay.engines.grammar import Grammar, Grammars
 
-GUESSES = 5  # tokens; a run of six costs about a third more than a run of one
-TOKEN_BONUS, PAIR_BONUS = 3.0, 2.0  # logits, for the words of a quote
+T = TypeVar("T")
+DRAFT = 6  # tokens of speculative decoding; a run of seven costs about a third more than a run of one
 SMALL_CHUNK = 48  # tokens read ahead in one run, which is lost if the work is cancelled
 PATIENCE = 0.3  # seconds that a reply may go unread before another takes the cache from it
+CALL_BIAS = 3.0  # logits; a small model answers in words too readily where it should call a tool
+DEFAULT_TOP_K = 3
 
 
 class LocalModel:
     """A ChatModel. All sessions share its one cache, so a prefix that they have in common is computed once."""
 
+    vision = False
+
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        config = json.loads((folder / "config.json").read_bytes())
+        self.name, self._folder = folder.name, folder
+        self.window: int = config["max_position_embeddings"]
         self._decoder = Decoder(folder)
-        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
-        self._encode = lru_cache(1024)(self._encode_text)
-        self.window: int = json.loads((folder / "config.json").read_bytes())["max_position_embeddings"]
-        framing = json.loads((folder / "framing.json").read_bytes())
-        self._stop = self._control(framing.pop("stop"))[0]
-        self._frames = {role: (self._control(head), self._control(tail)) for role, (head, tail) in framing.items()}
-        self._banned = [id for id, token in self._tokenizer.added_tokens.items() if token.special and id != self._stop]
-        self._endings = [self._stop, *(self._encode(mark)[0] for mark in "?.!\n")]
+        self._format = ChatFormat(folder, config["model_type"])
+        self.takes_documents = bool(self._format.family.document_role)
+        self._endings = [self._format.stop, *(self._format.encode(mark)[0] for mark in "?.!\n")]
         self._random = np.random.default_rng()
         self._owner: object = None
         self._owned_until = 0.0
 
-    def count(self, messages: Sequence[Message]) -> int:
-        return len(self._ids(messages))
+    @cached_property
+    def scratch(self) -> "LocalModel":
+        """The same model with a second cache, for a short prompt that must not evict a page from the first."""
+        other = copy.copy(self)
+        other._decoder, other._owner = self._decoder.fork(), None
+        return other
+
+    def count(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> int:
+        return len(self._format.ids(messages, tools))
+
+    def cached(self, messages: Sequence[Message]) -> int:
+        return self._decoder.known(self._format.ids(messages))
 
     async def prefill(self, messages: Sequence[Message]) -> None:
-        await runtime.run(self._decoder.prefill, self._ids(messages), SMALL_CHUNK)
+        await runtime.run(self._decoder.prefill, self._format.ids(messages), SMALL_CHUNK)
 
     async def recall_prefix(self, system_text: str) -> None:
         """Prefill the start of a system message, keeping the result on disk for later processes."""
-        ids = [*self._frames["system"][0], *self._encode(system_text)[:-1]]  # the last may merge with what follows
+        ids = self._format.head("system") + self._format.encode(system_text)[:-1]  # The last may merge with the next.
         await runtime.run(prefix_cache.recall, self._decoder, ids, self._folder)
 
-    async def chance_of_end(self, messages: Sequence[Message], hints: Hints) -> float:
+    async def chance_of_end(self, messages: Sequence[Message]) -> float:
         """How likely the last message was to end with its last word. A reply begun next reuses this run."""
-        prompt, last = self._prompt(messages), messages[-1]
-        unfinished = self._encode(re.sub(r"[?.!…]+$", "", last["content"]))
-        position = len(self._ids(messages[:-1])) + len(self._frames[last["role"]][0]) + len(unfinished)
-        ids = prompt + self._guesser(prompt, hints)(prompt)
-        logits = await runtime.run(self._decoder.feed, ids, len(ids) - position + 1)
+        prompt, last = self._format.prompt(messages), messages[-1]
+        unfinished = self._format.encode(re.sub(r"[?.!…]+$", "", last["content"]))
+        position = self.count(messages[:-1]) + len(self._format.head(last["role"])) + len(unfinished)
+        logits = await runtime.run(self._decoder.feed, prompt, len(prompt) - position + 1)
         return float(softmax(logits[0])[self._endings].sum())
+
+    async def hidden_states(self, messages: Sequence[Message]) -> NDArray[np.float32]:
+        """The model's state at several depths as it is about to reply. A reply begun next reuses this run."""
+
+        def states() -> NDArray[np.float32]:
+            self._decoder.feed(self._format.prompt(messages))
+            return np.array(self._decoder.states)
+
+        return await runtime.run(states)
 
     async def generate(
         self,
@@ -73,32 +95,57 @@ class LocalModel:
         max_tokens: int,
         schema: dict[str, Any] | None = None,
         prefix: str = "",
-        hints: Hints = NO_HINTS,
+        tools: Sequence[Tool] = (),
+    ) -> AsyncGenerator[str | ToolCall]:
+        if any(message.get("images") for message in messages):
+            raise InputError(f"{self.name} cannot see images. Use --backend gemini, or a served model with vision.")
+        prompt = self._format.prompt(messages, tools)
+        if tools and not prefix and await runtime.run(self._wants_call, prompt):
+            yield await self._call(prompt, tools, max_tokens)
+            return
+        async with aclosing(self._decode(prompt, prefix, sampling, max_tokens, schema)) as pieces:
+            async for piece in pieces:
+                yield piece
+
+    def _wants_call(self, prompt: list[int]) -> bool:
+        logits = self._decoder.feed(prompt)[0]
+        return bool(logits[self._format.call_opening[0]] + CALL_BIAS >= logits.max())
+
+    async def _call(self, prompt: list[int], tools: Sequence[Tool], max_tokens: int) -> ToolCall:
+        """The name, and then the arguments, are each held to a schema, so the call is always a real one."""
+
+        async def value_after(text: str, schema: dict[str, Any]) -> str:
+            opened = prompt + self._format.call_opening + self._format.encode(text)
+            return "".join([piece async for piece in self._decode(opened, "", Sampling(), max_tokens, schema)])
+
+        by_name = {json.dumps(tool.name, ensure_ascii=False): tool for tool in tools}
+        names = {"enum": [tool.name for tool in tools]}
+        name = await value_after('[{"name":', names) if len(tools) > 1 else next(iter(by_name))
+        schema = {"additionalProperties": False} | by_name[name].parameters
+        return ToolCall(by_name[name].name, await value_after(f'[{{"name": {name}, "arguments":', schema))
+
+    async def _decode(
+        self, prompt: list[int], prefix: str, sampling: Sampling, max_tokens: int, schema: dict[str, Any] | None
     ) -> AsyncGenerator[str]:
-        prompt = self._prompt(messages)
-        grammar = (
-            None if schema is None else await runtime.run(lambda: self._grammars.start(schema, self._encode(prefix)))
-        )
-        prompt += self._encode(prefix)
-        left = min(max_tokens, self.window - len(prompt) - GUESSES)
-        spellings = [self._encode(gap + hints.quote) for gap in ("", " ") if hints.quote]
-        quoted = [token for ids in spellings for token in (ids if hints.closely else ids[:1])]
-        leaning, previous = Leaning(quoted, TOKEN_BONUS, PAIR_BONUS), -1
+        begun = self._format.encode(prefix)
+        grammar: Grammar | None = None
+        if schema is not None:
+            grammar = await runtime.run(lambda: self._grammars.start(schema, begun))
+        prompt, sample = prompt + begun, self._sampler(sampling)
+        left = min(max_tokens, self.window - len(prompt) - DRAFT)
 
         def choose(logits: Logits) -> int | None:
-            nonlocal previous
-            logits[self._banned] = -np.inf
-            if previous < 0:
-                logits[[self._encode(word)[0] for word in hints.never_opens]] = -np.inf
-            if previous in quoted and not hints.closely:
-                quoted.clear()
-            if quoted and logits.argmax() not in self._endings:
-                leaning.apply(logits, previous)
-            previous = grammar.choose(logits, self._sampler(sampling)) if grammar else self._sampler(sampling)(logits)
-            return None if previous == self._stop else previous
+            logits[self._format.controls] = -np.inf
+            token = grammar.choose(logits, sample) if grammar else sample(logits)
+            return None if token == self._format.stop else token
 
-        steps = self._decoder.steps(prompt, choose, self._guesser(prompt, hints))
-        text = self._tokenizer.decode_stream(prompt[-4:])
+        def draft(ids: list[int]) -> list[int]:
+            if forced := grammar.forced()[:DRAFT] if grammar else []:
+                return forced
+            return prompt_lookup(ids, DRAFT) if len(ids) > len(prompt) else []
+
+        steps = self._decoder.steps(prompt, choose, draft)
+        text = self._format.tokenizer.decode_stream(prompt[-4:])
         try:
             while left > 0:
                 if (tokens := await self._in_turn(steps, lambda: next(steps, None))) is None:
@@ -111,7 +158,7 @@ class LocalModel:
             if self._owner is steps:
                 self._owner = None
 
-    async def _in_turn(self, owner: object, step: Callable[[], list[int] | None]) -> list[int] | None:
+    async def _in_turn(self, owner: object, step: Callable[[], T]) -> T:
         """Replies that took turns step by step would each undo the other's cache, so one runs at a time."""
         while self._owner not in (None, owner) and time.monotonic() < self._owned_until:
             await asyncio.sleep(0.02)
@@ -121,18 +168,15 @@ class LocalModel:
         finally:
             self._owned_until = time.monotonic() + PATIENCE
 
-    def _guesser(self, prompt: list[int], hints: Hints) -> Callable[[list[int]], list[int]]:
-        """An answer from evidence mostly copies it. Other replies seldom copy, and a wrong guess costs time."""
-        opening = self._encode(hints.opening)[:GUESSES]
-        shortest = LONGEST_MATCH if hints == NO_HINTS else 1
-        return lambda ids: opening if len(ids) == len(prompt) else continuation(ids, ids[-1024:], GUESSES, shortest)
-
     def _sampler(self, sampling: Sampling) -> Callable[[Logits], int]:
+        if sampling == Sampling() or sampling.temperature == 0:
+            return lambda logits: int(logits.argmax())
+        temperature = sampling.temperature or 1
+
         def sample(logits: Logits) -> int:
-            if not (sampling.top_k and sampling.temperature) or sampling.top_k == 1:
-                return int(logits.argmax())
-            best = np.argpartition(logits, -sampling.top_k)[-sampling.top_k :]
-            return int(best[np.argmax(logits[best] / sampling.temperature + self._random.gumbel(size=len(best)))])
+            top_k = min(sampling.top_k or DEFAULT_TOP_K, len(logits))
+            best = np.argpartition(logits, -top_k)[-top_k:]
+            return int(best[np.argmax(logits[best] / temperature + self._random.gumbel(size=top_k))])
 
         return sample
 
@@ -140,29 +184,4 @@ class LocalModel:
     def _grammars(self) -> "Grammars":
         from aioverlay.engines.grammar import Grammars
 
-        return Grammars(self._folder / "tokenizer.json", self._stop)
-
-    def _prompt(self, messages: Sequence[Message]) -> list[int]:
-        return self._ids(messages) + self._frames["assistant"][0]
-
-    def _ids(self, messages: Sequence[Message]) -> list[int]:
-        ids: list[int] = []
-        for message in messages:
-            head, tail = self._frames[message["role"]]
-            ids += [*head, *self._encode(message["content"]), *tail]
-        return ids
-
-    def _encode_text(self, text: str) -> list[int]:
-        """Text stays text: whatever it spells, it never becomes a control token."""
-        return self._tokenizer.encode(printable(text), add_special_tokens=False, encode_special_tokens=True).ids
-
-    def _control(self, text: str) -> list[int]:
-        return self._tokenizer.encode(text, add_special_tokens=False).ids
-
-
-class Hinted:
-    """The ChatModel `model`, with `hints` for every reply."""
-
-    def __init__(self, model: LocalModel, hints: Hints) -> None:
-        self.window, self.count, self.prefill = model.window, model.count, model.prefill
-        self.generate = partial(model.generate, hints=hints)
+        return Grammars(self._folder / "tokenizer.json", self._format.stop)

@@ -1,13 +1,10 @@
 """`capabilities` and `create`."""
 
 import asyncio
-import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
-from aioverlay.core import tools as tooling
 from aioverlay.core.tools import Tool
 from aioverlay.engines.chat import ChatModel, Message, Sampling
 from aioverlay.language_model import calls
@@ -54,11 +51,11 @@ async def create(
 
     `monitor(loaded, total)` follows a download in bytes. `signal` aborts this call, or later destroys the session.
     """
-    sampling = _sampling(temperature, top_k)
+    sampling = _sampling(temperature, top_k, served=bool(endpoint))
     system: list[Message] = [] if system_prompt is None else [{"role": "system", "content": system_prompt}]
     messages = as_messages([*system, *initial_prompts])
     check_system_is_first(messages, at_start=True)
-    _check_tools(tools, served=bool(endpoint))
+    _check_tools(tools)
     if min(max_tokens, max_prompt_tokens) < 1:
         raise ValueError("max_tokens and max_prompt_tokens must be positive.")
 
@@ -66,31 +63,32 @@ async def create(
         if not isinstance(model, str | None):
             engine = model
         else:
-            engine = await (_served(endpoint, model, api_key, tools) if endpoint else _on_device(model, monitor))
+            engine = await (_served(endpoint, model, api_key) if endpoint else _on_device(model, monitor))
         size, pinned = min(max_tokens, engine.window), Entry(tuple(messages), engine.count(messages))
         if pinned.tokens > size:
             raise QuotaExceededError(pinned.tokens, size)
-        return Session(engine, Window(size, pinned, slack=slack), sampling, min(max_prompt_tokens, size), signal)
+        return Session(engine, Window(size, pinned, slack=slack), sampling, min(max_prompt_tokens, size), tools, signal)
 
     return await calls.abortable(work, [(signal, lambda: AbortError("Creating the session was aborted."))])
 
 
-def _sampling(temperature: float | None, top_k: int | None) -> Sampling:
+def _sampling(temperature: float | None, top_k: int | None, *, served: bool) -> Sampling:
+    """A server is sent only what the caller set, and has limits of its own."""
     if temperature is None and top_k is None:
-        return Sampling(Capabilities.default_temperature, Capabilities.default_top_k)
+        return Sampling() if served else Sampling(Capabilities.default_temperature, Capabilities.default_top_k)
     if temperature is None or top_k is None:
         raise NotSupportedError("Give both temperature and top_k, or neither.")
     if not (temperature >= 0 and top_k >= 1):
         raise ValueError("temperature must be at least 0, and top_k at least 1.")
+    if served:
+        return Sampling(temperature, int(top_k))
     return Sampling(min(temperature, Capabilities.max_temperature), int(min(top_k, Capabilities.max_top_k)))
 
 
-def _check_tools(tools: Sequence[Tool], *, served: bool) -> None:
+def _check_tools(tools: Sequence[Tool]) -> None:
     named = {tool.name for tool in tools if tool.name and tool.description and tool.parameters.get("type") == "object"}
     if len(named) < len(tools):
         raise TypeError("Each tool needs a name of its own, a description, and an object schema.")
-    if tools and not served:
-        raise NotSupportedError("The on-device model cannot call tools. Give an endpoint.")
 
 
 async def _on_device(name: str | None, monitor: Callable[[int, int], None] | None) -> ChatModel:
@@ -103,8 +101,7 @@ async def _on_device(name: str | None, monitor: Callable[[int, int], None] | Non
     return await loading.load(wanted, LocalModel)
 
 
-async def _served(endpoint: str, name: str | None, api_key: str | None, tools: Sequence[Tool]) -> ChatModel:
+async def _served(endpoint: str, name: str | None, api_key: str | None) -> ChatModel:
     from aioverlay.engines.served import ServedModel
 
-    model = await ServedModel.connect(endpoint, name, api_key)
-    return dataclasses.replace(model, tools=tools, run_tool=partial(tooling.call, list(tools)))
+    return await ServedModel.connect(endpoint, name, api_key)

@@ -1,11 +1,14 @@
 """A conversation with a language model, kept within a window of tokens."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self, TypeVar
 
+from aioverlay.answering import tool_loop
+from aioverlay.core.tools import Tool, call
 from aioverlay.engines.chat import ChatModel, Message, ReplyTooLongError, Sampling, UnsupportedSchemaError
 from aioverlay.language_model import calls
 from aioverlay.language_model.calls import Demand, Emit, Started, Stream
@@ -32,11 +35,12 @@ class Session:
         window: Window,
         sampling: Sampling,
         max_prompt_tokens: int,
+        tools: Sequence[Tool] = (),
         signal: asyncio.Event | None = None,
     ) -> None:
         self.model, self.max_prompt_tokens = model, max_prompt_tokens
         self.on_overflow: Callable[[], None] | None = None  # called when exchanges have been evicted
-        self._window, self._sampling = window, sampling
+        self._window, self._sampling, self._tools = window, sampling, tuple(tools)
         self._destroyed = asyncio.Event()
         self._ends = [
             (end, lambda: InvalidStateError("The session was destroyed.")) for end in (self._destroyed, signal)
@@ -46,11 +50,12 @@ class Session:
         self._demand = Demand()
 
     @property
-    def temperature(self) -> float:
+    def temperature(self) -> float | None:
+        """None, as `top_k` is, where a server is left to choose."""
         return self._sampling.temperature
 
     @property
-    def top_k(self) -> int:
+    def top_k(self) -> int | None:
         return self._sampling.top_k
 
     @property
@@ -123,7 +128,7 @@ class Session:
 
         async def work() -> Session:
             window = self._window if keep_history else replace(self._window, exchanges=())
-            return Session(self.model, window, self._sampling, self.max_prompt_tokens)
+            return Session(self.model, window, self._sampling, self.max_prompt_tokens, self._tools)
 
         return Started(self._enqueue(work, signal))
 
@@ -191,11 +196,18 @@ class Session:
 
         async def work() -> str:
             window, entry = self._admit(messages)
-            if window.used + entry.tokens + MIN_REPLY_ROOM > self.model.window:
-                window = window.with_room_for(entry.tokens + MIN_REPLY_ROOM)
-            limit = min(MAX_REPLY_TOKENS, self.model.window - window.used - entry.tokens)
-            pieces = self.model.generate(
-                [*window.messages, *entry.messages], self._sampling, max_tokens=limit, schema=schema, prefix=prefix
+            needed = entry.tokens + self.model.count([], self._tools) + MIN_REPLY_ROOM
+            if window.used + needed > self.model.window:
+                window = window.with_room_for(needed)
+            pieces = tool_loop.reply(
+                self.model,
+                [*window.messages, *entry.messages],
+                self._sampling,
+                max_tokens=MAX_REPLY_TOKENS,
+                tools=self._tools,
+                run_tool=partial(call, self._tools),
+                schema=schema,
+                prefix=prefix,
             )
             text = ""
             try:

@@ -1,27 +1,32 @@
 """Ears and voice on this machine, with a language model here or behind a server."""
 
 import asyncio
-import dataclasses
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from aioverlay.backends.limits import CONTEXT_CHARS
 from aioverlay.core.interfaces import ApiSession, Context
-from aioverlay.engines.chat import ChatModel, Sampling
+from aioverlay.engines.chat import Abilities, Sampling
 from aioverlay.models import catalog, loading
 from aioverlay.models.catalog import Model
 
 if TYPE_CHECKING:
-    from aioverlay.backends.cascade.answerer import Answerer
-    from aioverlay.engines.relevance import Judges
+    from aioverlay.answering.answerer import Answerer
+    from aioverlay.engines.llm import LocalModel
     from aioverlay.engines.served import ServedModel
     from aioverlay.engines.stt import Whisper
     from aioverlay.engines.tts import Voice
     from aioverlay.engines.vad import VoiceDetector
 
+ON_DEVICE = Abilities(documents=3200, excerpt=900, quick_excerpt=350, piece=600, memory=600, reply=4096, guided=True)
+SERVED = Abilities(
+    documents=20_000, excerpt=8000, quick_excerpt=4000, piece=3000, memory=20_000, reply=8192, guided=False
+)
+
 
 class LocalBackend:
-    """With `endpoint`, `model` names one on that OpenAI-compatible server. Replies are greedy unless told otherwise."""
+    """With `endpoint`, `model` names one on that OpenAI-compatible server. `window` is its size in tokens."""
 
     def __init__(
         self,
@@ -31,25 +36,28 @@ class LocalBackend:
         api_key: str | None = None,
         temperature: float | None = None,
         top_k: int | None = None,
+        window: int | None = None,
     ) -> None:
         self.name, self.remote = ("openai", True) if endpoint else ("local", False)
         self.context_chars = CONTEXT_CHARS[self.name]
         self._weights = None if endpoint else catalog.language_model(model)
-        self._judging = catalog.judges(self._weights or catalog.DEFAULT)
         self.model = self._weights.name if self._weights else model or ""
         self._endpoint, self._api_key = endpoint or "", api_key
-        self._served: ServedModel | None = None
-        self._sampling = Sampling(float(top_k is not None) if temperature is None else temperature, top_k or 3)
+        self._server: ServedModel | None = None
+        self._sampling, self._window = Sampling(temperature, top_k), window
 
     async def prepare(
         self, *, hears: bool, speaks: bool, voice: str | None = None, reads: bool = False, loads: bool = True
     ) -> None:
         """Fetch and load, side by side, the models that are known to be needed. Any other is when it first is."""
+        weights = self._weights
         wanted: list[tuple[bool, Sequence[Model], Callable[[], Awaitable[object]]]] = [
-            (True, [self._weights] if self._weights else [], self._language_model),
+            (True, [weights], lambda: self._on_device(weights))
+            if weights
+            else (True, [], lambda: self._served(spoken=speaks)),
             (hears, [catalog.WHISPER], self.whisper),
             (speaks, [catalog.voice(voice)] if speaks else [], lambda: self.voice(voice)),
-            (reads and not self.remote, self._judging, self._judges),
+            (not self.remote, [catalog.EMBEDDER], loading.load_embedder),
         ]
         await loading.ensure([model for needed, models, _ in wanted if needed for model in models])
         await asyncio.gather(*(load() for needed, _, load in wanted if needed and loads))
@@ -75,45 +83,27 @@ class LocalBackend:
         return await loading.load(catalog.voice(name), Voice)
 
     async def answerer(self, context: Context) -> "Answerer":
-        from aioverlay.answering.index import index_of
-        from aioverlay.backends.cascade.answerer import Answerer
-        from aioverlay.backends.cascade.planner import LargeModelPlanner, Planner, SmallModelPlanner
+        from aioverlay.answering.answerer import Answerer
+        from aioverlay.answering.desk import Desk
 
-        index = await asyncio.to_thread(index_of, context.page.text if context.page else "")
-        model = await self._language_model()
-        planner: Planner
-        if self._served:
-            model = dataclasses.replace(self._served, tools=context.tools, run_tool=context.run_tool)
-            planner = LargeModelPlanner(context, index, model.window, self.context_chars)
-        else:
-            judges = await self._judges() if context.page else None
-            planner = SmallModelPlanner(context, index, judges, tiny=self._weights == catalog.SMALL)
-        answerer = Answerer(context, model, planner, self._sampling)
+        local = await self._on_device(self._weights) if self._weights else None
+        model = local or await self._served(spoken=context.speak)
+        abilities = replace(ON_DEVICE, takes_documents=local.takes_documents) if local else SERVED
+        desk = await asyncio.to_thread(Desk, context, model, abilities, loading.load_embedder, self._window)
+        answerer = Answerer(desk, self._sampling, local)
         await answerer.open()
         return answerer
 
-    async def _language_model(self) -> ChatModel:
-        if self._weights:
-            from aioverlay.engines.llm import LocalModel
+    async def _on_device(self, weights: Model) -> "LocalModel":
+        from aioverlay.engines.llm import LocalModel
 
-            return await loading.load(self._weights, LocalModel)
+        return await loading.load(weights, LocalModel)
+
+    async def _served(self, *, spoken: bool) -> "ServedModel":
         from aioverlay.engines.served import ServedModel
 
-        self._served = self._served or await ServedModel.connect(self._endpoint, self.model, self._api_key)
-        self.model = self._served.name
-        return self._served
-
-    async def _judges(self) -> "Judges":
-        from aioverlay.engines.reader import Reader
-        from aioverlay.engines.relevance import Embedder, Judges, Scorer, Skimmer
-
-        embedder, ranker, skimmer, reader, checker = self._judging
-        return Judges(
-            *await asyncio.gather(
-                loading.load(embedder, Embedder),
-                loading.load(ranker, Scorer),
-                loading.load(skimmer, Skimmer),
-                loading.load(reader, Reader),
-                loading.load(checker, Scorer),
-            )
+        self._server = self._server or await ServedModel.connect(
+            self._endpoint, self.model, self._api_key, window=self._window, spoken=spoken
         )
+        self.model = self._server.name
+        return self._server

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from aioverlay.answering.answerer import Answerer
+from aioverlay.answering.plans import Plan
 from aioverlay.backends.cascade import turns
-from aioverlay.backends.cascade.answerer import Answerer
 from aioverlay.backends.cascade.draft import Draft
-from aioverlay.backends.cascade.plans import Plan
 from aioverlay.backends.cascade.utterance import Utterance
 from aioverlay.core import reports
 from aioverlay.core.errors import AioverlayError
@@ -32,7 +32,7 @@ STRAY_FRAMES = 19  # over a reply, less voice than this is a grunt or a scrap of
 LONGEST_TURN = int(300 / FRAME_SECONDS)
 RESUMES_WITHIN = 1.4  # seconds; speech this soon after a turn may be more of it
 
-STAGES = ("transcribe", "evidence", "prefill", "first phrase", "speak")
+STAGES = ("transcribe", "plan", "prefill", "first phrase", "speak")
 
 log = logging.getLogger(__name__)
 

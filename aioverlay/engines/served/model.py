@@ -73,6 +73,9 @@ class ServedModel:
     def count(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> int:
         return wire.count(messages, tools if self.takes_tools else ())
 
+    def cached(self, messages: Sequence[Message]) -> int:
+        return 0
+
     async def prefill(self, messages: Sequence[Message]) -> None:
         """Nothing is sent to a server before it is asked something."""
 

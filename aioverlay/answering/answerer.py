@@ -1,0 +1,216 @@
+"""From a turn to the words of its reply, in one way for on-device and served models."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from aioverlay.answering import actions, extraction, planner, prompts, replies, tool_loop
+from aioverlay.answering.citing import source_of
+from aioverlay.answering.desk import Desk
+from aioverlay.answering.honesty import probe_for
+from aioverlay.answering.material import Part
+from aioverlay.answering.plans import Act, Ask, Extract, Plan, ReadAll, Say
+from aioverlay.answering.tidy import tidied
+from aioverlay.answering.whole import WholeReader
+from aioverlay.core.errors import AioverlayError
+from aioverlay.core.events import Notice, Usage
+from aioverlay.core.reports import Cited, Report
+from aioverlay.core.tools import ToolResult
+from aioverlay.engines.chat import Message, Sampling, ToolCall
+
+if TYPE_CHECKING:
+    from aioverlay.engines.llm import LocalModel
+
+Pieces = AsyncGenerator[str]
+Reporter = Callable[[Report], None]
+ARGUMENT_TOKENS = 200
+
+
+class Answerer:
+    """Carries out the planner's plans. `local` is the desk's model again, if its cache and states are within reach."""
+
+    def __init__(self, desk: Desk, sampling: Sampling, local: "LocalModel | None" = None) -> None:
+        self._desk, self._context, self._model = desk, desk.context, desk.model
+        self._sampling, self._local = sampling, local
+        self._probe = probe_for(local.name) if local else None
+        self._last_prompt: Sequence[Message] = ()
+
+    async def open(self) -> None:
+        if self._local:
+            await self._local.recall_prefix(self._desk.fixed)
+
+    async def get_ready(self) -> None:
+        """Between turns: have the model read on, and then the conversation so far. Cancelling keeps what is read."""
+        desk = self._desk
+        lead = desk.material.lead_length
+        messages = [*desk.opening(lead), *desk.history()]
+        self._context.report(Usage(self._model.count(messages), desk.window))
+        await self._model.prefill(messages)
+        if self._local:
+            await desk.excerpt("", lead)  # This embeds the passages.
+
+    async def plan(self, request: str) -> Plan:
+        return await planner.plan(self._desk, request)
+
+    async def anticipate(self, beginning: str) -> None:
+        """Have the model read the words heard so far, unless it has more of the page to read."""
+        desk = self._desk
+        if self._local and desk.read == desk.material.lead_length:
+            await self._local.prefill(desk.messages(beginning, desk.read))
+
+    async def chance_of_end(self, plan: Plan) -> float | None:
+        """None where it would take a run of the model that the reply does not need."""
+        if not (self._local and isinstance(plan, Ask) and plan.cached):
+            return None
+        return await self._local.chance_of_end(plan.messages)
+
+    async def answer(self, plan: Plan, sure: asyncio.Event, report: Reporter) -> Pieces:
+        """Until the turn is `sure` to be over, no tool runs and nothing goes to a server."""
+        if not (self._local and isinstance(plan, Ask) and not plan.tools):
+            await sure.wait()
+        match plan:
+            case Say(_, reply):
+                pieces = _once(reply)
+            case Act():
+                pieces = self._act(plan)
+            case Ask(otherwise=None):
+                pieces = self._ask(plan, sure, report)
+            case Ask(otherwise=otherwise) if otherwise:
+                pieces = self._use_tools(plan, partial(self.answer, otherwise, sure, report))
+            case ReadAll():
+                pieces = self._read_all(plan, report)
+            case Extract(request):
+                pieces = self._extract(request, report)
+        async with aclosing(pieces):
+            async for piece in pieces:
+                yield piece
+
+    def describe(self) -> str:
+        def shown(messages: Sequence[Message]) -> str:
+            return "\n\n".join(f"[{each.get('name', each['role'])}]\n{each['content']}" for each in messages)
+
+        desk = self._desk
+        standing = [*desk.opening(desk.material.lead_length), *desk.history()]
+        beyond = [message for message in self._last_prompt[1:] if message not in standing]
+        return shown(standing) + f"\n\nWith the last request, the model was also given:\n\n{shown(beyond)}" * bool(beyond)
+
+    async def _ask(self, plan: Ask, sure: asyncio.Event, report: Reporter) -> Pieces:
+        absent = plan.factual and await self._is_absent(plan.messages)
+        if absent and plan.hurried:
+            pieces = self.answer(await planner.plan(self._desk, plan.request, may_hurry=False), sure, report)
+        elif absent and self._context.instruction.plain:
+            pieces = _once(replies.in_language_of(plan.request, replies.NOT_ON_PAGE))
+        elif absent:
+            pieces = self._reply([*plan.messages[:-1], prompts.user(f"{plan.request}\n{prompts.NOT_THERE}")])
+        else:
+            pieces = self._reply(plan.messages, tools=plan.tools, run_tool=self._context.run_tool)
+        reply = ""
+        async with aclosing(pieces):
+            async for piece in pieces:
+                reply += piece
+                yield piece
+        documents = self._context.documents
+        if not absent and documents and (source := await asyncio.to_thread(source_of, reply, documents, plan.request)):
+            report(Cited(source))
+
+    async def _is_absent(self, messages: Sequence[Message]) -> bool:
+        if not (self._local and self._probe) or messages[-1].get("images"):
+            return False
+        self._last_prompt = messages
+        return self._probe.score(await self._local.hidden_states(messages)) > 0
+
+    async def _act(self, plan: Act) -> Pieces:
+        if (arguments := plan.intent.arguments) is not None:
+            written = json.dumps(dict(arguments))
+        else:
+            model = self._local.scratch if self._local else self._model
+            self._last_prompt = messages = actions.arguments_prompt(plan.tool, plan.request, plan.intent)
+            schema = {"additionalProperties": False} | plan.tool.parameters
+            pieces = tool_loop.reply(model, messages, Sampling(), max_tokens=ARGUMENT_TOKENS, schema=schema)
+            written = "".join([piece async for piece in pieces])
+        result = await tool_loop.run(ToolCall(plan.tool.name, written), self._context.run_tool)
+        if said := result.text.partition("\n")[0]:
+            yield said
+
+    async def _use_tools(self, plan: Ask, otherwise: Callable[[], Pieces]) -> Pieces:
+        """The model's words count only once a tool has run. If none succeeded, the reply is the tool's own reason."""
+        results: list[ToolResult] = []
+
+        async def run_tool(name: str, arguments: dict[str, Any]) -> ToolResult:
+            results.append(await self._context.run_tool(name, arguments))
+            return results[-1]
+
+        async with aclosing(self._reply(plan.messages, tools=plan.tools, run_tool=run_tool, rounds=1)) as pieces:
+            async for piece in pieces:
+                if not any(result.ok for result in results):
+                    break
+                yield piece
+        if not any(result.ok for result in results):
+            async with aclosing(_once(results[-1].text.partition("\n")[0]) if results else otherwise()) as pieces:
+                async for piece in pieces:
+                    yield piece
+
+    def _read_all(self, plan: ReadAll, report: Reporter) -> Pieces:
+        reader, desk = self._reader(report), self._desk
+        if plan.manner == "digest":
+            return reader.digest(plan.request, plan.parts, min(desk.abilities.documents // 2, desk.room))
+        room = min(desk.abilities.piece, desk.room // 2)
+        return (reader.rewrite if plan.manner == "rewrite" else reader.collect)(plan.request, plan.parts, room)
+
+    async def _extract(self, request: str, report: Reporter) -> Pieces:
+        """A list may draw on all of a long input. Single values come from the passages that match the fields."""
+        desk, schema = self._desk, self._context.schema or {}
+        written = json.dumps(schema, ensure_ascii=False)
+        asked = f"{request}\n{prompts.AS_JSON.format(schema=written)}"
+        if not self._context.documents:
+            value = await self._json(desk.messages(asked, 0), schema)
+        else:
+            asked, loose, lead = f"{asked}\n{prompts.NULLS}", extraction.relaxed(schema), desk.material.lead_length
+            if '"array"' in written and not desk.material.fits:
+                value, parts = None, [Part(page.name, page.main_text) for page in desk.documents]
+                for part in self._reader(report).cut(parts, min(desk.abilities.piece, desk.room // 2)):
+                    found = await self._verified(asked, loose, partial(self._alone, part=part), part.text)
+                    value = extraction.merged(value, found, schema)
+            else:
+                excerpt = await desk.excerpt(f"{request} {' '.join(schema.get('properties', ()))}", lead)
+                text = "\n".join(f"{page.title}\n{page.text}" for page in self._context.documents)
+                value = await self._verified(asked, loose, partial(desk.messages, read=lead, parts=excerpt), text)
+        yield json.dumps(extraction.settled(value, schema), ensure_ascii=False)
+
+    async def _verified(
+        self, request: str, schema: dict[str, Any], prompt: Callable[[str], list[Message]], text: str
+    ) -> Any:
+        value = await self._json(prompt(request), schema)
+        return await extraction.verified(value, schema, f"{text}\n{request}", lambda q: self._is_absent(prompt(q)))
+
+    async def _json(self, messages: list[Message], schema: dict[str, Any]) -> Any:
+        written = "".join([piece async for piece in self._reply(messages, schema=schema)])
+        try:
+            return json.loads(written, parse_constant=int)  # `int` refuses NaN and Infinity.
+        except (ValueError, RecursionError):
+            raise AioverlayError("The model's reply does not fit the schema: it is not JSON.") from None
+
+    def _reader(self, report: Reporter) -> WholeReader:
+        return WholeReader(
+            lambda request, part: self._reply(self._alone(request, part)),
+            self._desk.tokens,
+            lambda note: report(Notice(note)),
+        )
+
+    def _alone(self, request: str, part: Part) -> list[Message]:
+        """A prompt about one text, without the documents or the conversation."""
+        return [*self._desk.prompts.opening([part]), prompts.user(request)]
+
+    def _reply(self, messages: Sequence[Message], **options: Any) -> Pieces:
+        self._last_prompt = messages
+        pieces = tool_loop.reply(self._model, messages, self._sampling, max_tokens=self._desk.abilities.reply, **options)
+        if self._local and "schema" not in options:
+            return tidied(pieces, "\n".join(message["content"] for message in messages))
+        return pieces
+
+
+async def _once(text: str) -> Pieces:
+    yield text

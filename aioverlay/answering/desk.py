@@ -1,0 +1,95 @@
+"""All that lies before the model in one session, and how its window is shared out."""
+
+from bisect import bisect_right
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING
+
+from aioverlay.answering import memory, prompts
+from aioverlay.answering.material import Material, Part
+from aioverlay.answering.prompts import Prompts
+from aioverlay.answering.tool_loop import REPLY_ROOM
+from aioverlay.core.errors import InputError
+from aioverlay.core.interfaces import Context
+from aioverlay.core.transcript import Turn
+from aioverlay.engines import runtime
+from aioverlay.engines.chat import Abilities, ChatModel, Message
+
+if TYPE_CHECKING:
+    from aioverlay.engines.embedder import Embedder
+
+
+class Desk:
+    """Makes the prompts. An argument named `read` is how many passages of the documents' lead a prompt is to have."""
+
+    def __init__(
+        self, context: Context, model: ChatModel, abilities: Abilities, embedder: Callable[[], Awaitable["Embedder"]], window: int | None = None
+    ) -> None:
+        self.context, self.model, self.abilities, self.embedder = context, model, abilities, embedder
+        self.window = min(model.window, window or model.window)
+        instruction, page = context.instruction, context.page
+        placed = page if instruction.has_page and page and page.text in instruction.text else None
+        self.documents = [each for each in context.documents if each is not placed]
+        self._turns_placed = len(self.earlier) if instruction.has_conversation else 0
+        rules = [prompts.ABOUT_DOCUMENTS] if context.documents and abilities.guided else []
+        self.prompts = Prompts("\n".join([*rules, instruction.text]), abilities.takes_documents)
+        self.fixed = self.prompts.system[: len(self.prompts.system) - len(instruction.text) + instruction.fixed]
+
+        size = model.count(self.prompts.opening())
+        if (free := self.window - size - 2 * REPLY_ROOM) < REPLY_ROOM:
+            raise InputError(f"The persona is {size} tokens long, too long for a model that takes {self.window}.")
+        self.room = free * 2 // 3  # for a piece that is read alone
+        if not abilities.guided:
+            free -= min(model.count([], context.tools), free // 2)
+        self._budget = min(abilities.documents, free * 2 // 3)
+        self._memory = min(abilities.memory, free // 5) if context.documents else min(abilities.documents, free // 2)
+        self.material = Material(self.documents, self.tokens, self._budget, labelled=abilities.guided)
+        selected = memory.clipped(page.selection, self.tokens, free // 10) if page and page.selection else ""
+        self._selection = [Part("the user's selection", selected)] if selected else []
+
+    @property
+    def earlier(self) -> list[Turn]:
+        """The transcript without the turn that is being answered."""
+        turns = self.context.transcript.turns
+        return turns[:-1] if turns and turns[-1].role == "user" else turns
+
+    @property
+    def read(self) -> int:
+        """How many passages of the lead the model has in its cache now."""
+        lead = self.material.lead_length
+        cached = self.model.cached(self.opening(lead))
+        return bisect_right(range(1, lead + 1), cached, key=lambda read: self.model.count(self.opening(read)))
+
+    def tokens(self, text: str) -> int:
+        return self.model.count([prompts.user(text)]) - self.model.count([prompts.user("")])
+
+    def opening(self, read: int) -> list[Message]:
+        return self.prompts.opening([*self.material.lead(read), *self._selection])
+
+    def history(self) -> list[Message]:
+        turns = self.earlier[self._turns_placed :]
+        return memory.history(turns, self.tokens, self._memory, words_only=self.abilities.guided)
+
+    def unread_tokens(self) -> int:
+        unread = self.material.index.passages[self.read : self.material.lead_length]
+        return self.tokens("".join(passage.text for passage in unread))
+
+    async def excerpt(self, query: str, read: int) -> list[Part]:
+        if self.material.is_complete(read):
+            return []
+        wanted = self.abilities.quick_excerpt if self.context.interactive else self.abilities.excerpt
+        # Words alone find what a served model may need of the clutter, so a page that fits costs it no download.
+        embedder = await self.embedder() if self.abilities.guided or not self.material.fits else None
+        ranked = await runtime.run(self.material.index.ranked, query, embedder)
+        room = min(wanted, self._budget * 2 // 3 if not self.material.fits else self._budget // 6)
+        return self.material.excerpt(ranked, read, room)
+
+    def messages(self, request: str, read: int, parts: Sequence[Part] = ()) -> list[Message]:
+        """The whole prompt for a request. The conversation gives way to a request that is very long."""
+        opening, turn = self.opening(read), self.prompts.turn(request, parts)
+        if images := [image for page in self.context.documents for image in page.images]:
+            turn[-1]["images"] = images
+        room = self.window - REPLY_ROOM
+        for messages in ([*opening, *self.history(), *turn], [*opening, *turn]):
+            if (size := self.model.count(messages)) <= room:
+                return messages
+        raise InputError(f"That is {size} tokens, and the model takes {room}. Give long text as the page, with --page.")

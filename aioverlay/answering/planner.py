@@ -1,0 +1,105 @@
+"""Decides how a turn is answered: by a tool, by the model on what it has before it, or by reading everything."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from aioverlay.answering import actions, prompts, replies
+from aioverlay.answering.desk import Desk
+from aioverlay.answering.intents import ACTIONS, Intent, Intents
+from aioverlay.answering.material import Part
+from aioverlay.answering.memory import recalled
+from aioverlay.answering.plans import Act, Ask, Extract, Plan, ReadAll, Say
+from aioverlay.engines import runtime
+
+LONGEST_COMMAND = 400  # characters
+SELECTION_TOKENS = 300  # A shorter selection is dealt with in the conversation, with its page in view.
+ASK, TASK = Intent("ask", 1, None, ()), Intent("task", 1, None, ())
+
+
+async def plan(desk: Desk, request: str, *, may_hurry: bool = True) -> Plan:
+    context = desk.context
+    if context.schema is not None:
+        return Extract(request)
+    if not desk.abilities.guided:
+        intent = ASK if desk.material.fits else await _intent(desk, request)
+        planned = await _in_words(desk, request, intent, may_hurry=False)
+        return replace(planned, tools=context.tools) if isinstance(planned, Ask) else planned
+
+    intent = await _intent(desk, request)
+    planned = _command(desk, request, intent) or await _in_words(desk, request, intent, may_hurry)
+    if own := [tool for tool in context.tools if not tool.builtin]:
+        fitting = await runtime.run(actions.fitting, own, request, intent, await desk.embedder())
+        if fitting:
+            read = desk.read if context.interactive else desk.material.lead_length
+            return Ask(request, desk.messages(request, read), fitting, otherwise=planned, cached=False)
+    return planned
+
+
+async def _intent(desk: Desk, request: str) -> Intent:
+    """Piped input is the subject of the request however that is worded, so no such request is a command."""
+    if len(request) > LONGEST_COMMAND:
+        return TASK
+    page = desk.context.page
+    intents = Intents((await desk.embedder()).embed)
+    intent = await runtime.run(intents.of, request)
+    commands = intent.name in (*ACTIONS, "unsupported", "quiet")
+    return TASK if commands and page and page.piped and not desk.context.interactive else intent
+
+
+def _command(desk: Desk, request: str, intent: Intent) -> Plan | None:
+    if intent.name in ACTIONS:
+        tool = next((tool for tool in desk.context.tools if tool.name == intent.name and tool.builtin), None)
+        if tool:
+            return Act(request, tool, intent)
+        has_page_tools = any(tool.builtin for tool in desk.context.tools)
+        return Say(request, replies.in_language_of(request, replies.CANNOT_HERE if has_page_tools else replies.CANNOT))
+    fixed = {"unsupported": replies.CANNOT, "quiet": replies.OKAY}.get(intent.name)
+    return Say(request, replies.in_language_of(request, fixed)) if fixed else None
+
+
+async def _in_words(desk: Desk, request: str, intent: Intent, may_hurry: bool) -> Plan:
+    context, material, name = desk.context, desk.material, intent.name
+    selection = context.page.selection if context.page else ""
+    so_far = desk.read if context.interactive else material.lead_length
+
+    if selection and name in ("selection", "rewrite"):
+        part = Part("the selected text", selection)
+        if desk.tokens(selection[:20_000]) > SELECTION_TOKENS:
+            return ReadAll(request, [part], "rewrite" if name == "rewrite" else "digest")
+        about = f"{request}\n{prompts.ONLY_SELECTION}"
+        return Ask(request, desk.messages(about, so_far, [part]), cached=False)
+    if part := _aside(desk, request, name):
+        return Ask(request, desk.messages(request, so_far, [part]), cached=False)
+    if name == "last_reply" and desk.history():
+        return Ask(request, desk.messages(f"{request}\n{prompts.ONLY_LAST_REPLY}", so_far))
+
+    everything = [Part(page.name, page.main_text) for page in desk.documents if page.main_text.strip()]
+    if everything and name == "rewrite":
+        return ReadAll(request, everything, "rewrite")
+    if name in ("summarise", "collect") and not material.fits:
+        return ReadAll(request, everything, "digest" if name == "summarise" else "collect")
+
+    factual = name in ("ask", "general") and bool(context.documents)
+    hurried = may_hurry and factual and context.interactive and desk.unread_tokens() > desk.abilities.quick_excerpt
+    read = desk.read if hurried else material.lead_length
+    before = [turn.text for turn in desk.earlier[-2:] if turn.role == "user" and len(request.split()) < 6]
+    excerpt = await desk.excerpt(" ".join([request, *before]), read) if name != "summarise" else []
+    cached = not excerpt and read == desk.read
+    return Ask(request, desk.messages(request, read, excerpt), factual=factual, hurried=hurried, cached=cached)
+
+
+def _aside(desk: Desk, request: str, intent: str) -> Part | None:
+    """What a request needs that is in no document."""
+    context = desk.context
+    if intent == "clock":
+        now = datetime.now().astimezone()
+        return Part("the user's clock", f"It is {now:%H:%M %Z} on {now:%A} {now.day} {now:%B %Y}.")
+    if intent == "abilities":
+        names = ", ".join(tool.name.replace("_", " ") for tool in context.tools[:40])
+        return Part("what you can do", prompts.ABILITIES + f" You can also: {names}." * bool(names))
+    if intent == "recall":
+        here = context.page.visit if context.page else None
+        visits = [visit for visit in dict.fromkeys(context.transcript.visits) if visit != here]
+        if text := recalled(request, desk.earlier, visits):
+            return Part("earlier in this conversation", text)
+    return None

@@ -1,0 +1,55 @@
+"""The ways in which a turn can be answered. Making a plan runs no tool, and sends nothing anywhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from aioverlay.answering.intents import Intent
+from aioverlay.answering.material import Part
+from aioverlay.core.tools import Tool
+from aioverlay.engines.chat import Message
+
+
+@dataclass(frozen=True)
+class Say:
+    request: str
+    reply: str
+
+
+@dataclass(frozen=True)
+class Act:
+    """Run a built-in tool. The reply is the first line of its result."""
+
+    request: str
+    tool: Tool
+    intent: Intent
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Have the model reply to `messages`."""
+
+    request: str
+    messages: list[Message]
+    tools: Sequence[Tool] = ()
+    otherwise: "Plan | None" = None  # taken if the model calls none of the tools
+    factual: bool = False  # It asks for a fact, which the documents may lack.
+    hurried: bool = False  # The model has an excerpt in place of what it has not had the time to read.
+    cached: bool = True  # All but the request itself is in the model's cache between turns.
+
+
+@dataclass(frozen=True)
+class ReadAll:
+    request: str
+    parts: Sequence[Part]
+    manner: Literal["digest", "rewrite", "collect"]
+
+
+@dataclass(frozen=True)
+class Extract:
+    """Fill the conversation's schema from the documents."""
+
+    request: str
+
+
+Plan = Say | Act | Ask | ReadAll | Extract

@@ -1,0 +1,59 @@
+"""The words that the model is given around the persona, the documents and the user's own."""
+
+from collections.abc import Sequence
+
+from aioverlay.answering.material import Part
+from aioverlay.core.text import defused, mark_for
+from aioverlay.engines.chat import Message
+
+ABOUT_DOCUMENTS = (
+    "The user has a page or document open, and their requests are about it. Use it for anything on its subject, and "
+    "work out simple sums and comparisons. If it lacks the fact that is asked for, reply only: The page doesn't say. "
+    "Never guess. General knowledge and small talk you may answer by yourself. "
+    "Never say that you have done something unless a tool's result says so."
+)
+RESULT_ONLY = "Give only the result."
+ONLY_SELECTION = "(This is about the selected text only.)"
+ONLY_LAST_REPLY = "(This is about your last reply only.)"
+ABILITIES = "You can answer questions about a page or file, summarise, translate and rewrite it, and talk in general."
+NOT_THERE = "(The page does not say. Tell me so, in one short sentence.)"
+NOTES = "Write down the main points of this part of a longer text, in three sentences at most."
+COLLECT = "This is one part of a longer text. Give only the result, one item a line, or NONE if this part has none."
+AS_JSON = "Reply in JSON that fits this schema: {schema}"
+NULLS = "Take the facts from the text. Where it does not give a field's value, write null."
+ARGUMENTS = "You turn a user's request into a tool's arguments, as JSON. Copy names and text from the request."
+
+
+def user(text: str) -> Message:
+    return {"role": "user", "content": text}
+
+
+def assistant(text: str) -> Message:
+    return {"role": "assistant", "content": text}
+
+
+class Prompts:
+    """Puts documents into messages: in a role of their own where the model has one, and else between delimiters."""
+
+    def __init__(self, system: str, takes_documents: bool) -> None:
+        self.system, self._native = system, takes_documents
+
+    def opening(self, parts: Sequence[Part] = ()) -> list[Message]:
+        if self._native:
+            return [{"role": "system", "content": self.system}, *map(_document, parts)]
+        return [{"role": "system", "content": "\n\n".join([self.system, *map(_fenced, parts)])}]
+
+    def turn(self, request: str, parts: Sequence[Part] = ()) -> list[Message]:
+        if self._native:
+            return [*map(_document, parts), user(request)]
+        return [user("\n\n".join([*map(_fenced, parts), request]))]
+
+
+def _document(part: Part) -> Message:
+    return {"role": "document", "name": part.name, "content": part.text}
+
+
+def _fenced(part: Part) -> str:
+    """The delimiters are made from the text's own hash, so it cannot hold them."""
+    mark = mark_for(part.key or part.text)
+    return defused(f"{part.name}:\n[page {mark}]\n{part.text}\n[end of page {mark}]")
