@@ -95,7 +95,9 @@ class Answerer:
         desk = self._desk
         standing = [*desk.opening(desk.material.lead_length), *desk.history()]
         beyond = [message for message in self._last_prompt[1:] if message not in standing]
-        return shown(standing) + f"\n\nWith the last request, the model was also given:\n\n{shown(beyond)}" * bool(beyond)
+        return shown(standing) + f"\n\nWith the last request, the model was also given:\n\n{shown(beyond)}" * bool(
+            beyond
+        )
 
     async def _ask(self, plan: Ask, sure: asyncio.Event, report: Reporter) -> Pieces:
         absent = plan.factual and await self._is_absent(plan.messages)
@@ -206,7 +208,9 @@ class Answerer:
 
     def _reply(self, messages: Sequence[Message], **options: Any) -> Pieces:
         self._last_prompt = messages
-        pieces = tool_loop.reply(self._model, messages, self._sampling, max_tokens=self._desk.abilities.reply, **options)
+        pieces = tool_loop.reply(
+            self._model, messages, self._sampling, max_tokens=self._desk.abilities.reply, **options
+        )
         if self._local and "schema" not in options:
             return tidied(pieces, "\n".join(message["content"] for message in messages))
         return pieces

@@ -22,7 +22,12 @@ class Desk:
     """Makes the prompts. An argument named `read` is how many passages of the documents' lead a prompt is to have."""
 
     def __init__(
-        self, context: Context, model: ChatModel, abilities: Abilities, embedder: Callable[[], Awaitable["Embedder"]], window: int | None = None
+        self,
+        context: Context,
+        model: ChatModel,
+        abilities: Abilities,
+        embedder: Callable[[], Awaitable["Embedder"]],
+        window: int | None = None,
     ) -> None:
         self.context, self.model, self.abilities, self.embedder = context, model, abilities, embedder
         self.window = min(model.window, window or model.window)

@@ -56,7 +56,9 @@ async def reply(
         results = [await run(call, run_tool) for call in calls]
         for number, (call, result) in enumerate(zip(calls, results, strict=True)):
             room = (model.window - REPLY_ROOM - model.count(messages, tools)) // (len(calls) - number)
-            messages.append(_fitted(model, call, result.text + NO_VISION * bool(result.images and not model.vision), room))
+            messages.append(
+                _fitted(model, call, result.text + NO_VISION * bool(result.images and not model.vision), room)
+            )
         if model.vision and (images := [image for result in results for image in result.images]):
             messages.append({"role": "user", "content": "This is what the tool returned.", "images": images})
         if model.count(messages, tools) + REPLY_ROOM * 3 // 2 > model.window:

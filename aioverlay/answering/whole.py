@@ -72,4 +72,6 @@ class WholeReader:
             return [text]
         size = max(1, int(0.9 * room * len(sample) / max(tokens, room)))
         cut = pieces(text, size)
-        return [each for piece in cut for each in (self._fitting(piece, room) if len(piece) < len(text) / 1.5 else [piece])]
+        return [
+            each for piece in cut for each in (self._fitting(piece, room) if len(piece) < len(text) / 1.5 else [piece])
+        ]
