@@ -67,11 +67,11 @@ class WholeReader:
             yield part
 
     def _fitting(self, text: str, room: int) -> list[str]:
-        sample = text[: 10 * room]
-        if (tokens := self._tokens(sample)) <= room and sample == text:
-            return [text]
-        size = max(1, int(0.9 * room * len(sample) / max(tokens, room)))
-        cut = pieces(text, size)
-        return [
-            each for piece in cut for each in (self._fitting(piece, room) if len(piece) < len(text) / 1.5 else [piece])
-        ]
+        """The size in characters is shrunk until the densest piece fits."""
+        size = 4 * room
+        for _ in range(6):
+            found = pieces(text, size)
+            if (most := max(map(self._tokens, found), default=0)) <= room:
+                break
+            size = max(1, int(0.9 * size * room / most))
+        return found

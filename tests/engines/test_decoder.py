@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aioverlay.engines import prefix_cache
-from aioverlay.engines.decoder import Decoder, continuation
+from aioverlay.engines.decoder import Decoder, continuation, prompt_lookup
 from aioverlay.models import catalog, loading, store
 
 PROMPT = [504, 8603, 314, 216, 35, 40, 9993, 6554, 30, 378, 8603, 314] * 2
@@ -16,19 +16,25 @@ async def decoder():
     return Decoder(store.folder(catalog.SMALL))
 
 
-def generate(decoder, guess, count=20):
+def generate(decoder, draft, count=20):
     tokens, runs = [], 0
-    for step in decoder.steps(PROMPT, lambda logits: int(logits.argmax()), guess):
+    for step in decoder.steps(PROMPT, lambda logits: int(logits.argmax()), draft):
         tokens, runs = tokens + step, runs + 1
         if len(tokens) >= count:
             return tokens[:count], runs
 
 
-def test_guesses_save_runs_and_change_nothing(decoder):
+def test_drafts_save_runs_and_change_nothing(decoder):
     plain, runs = generate(decoder, lambda ids: [])
-    guessed, fewer = generate(decoder, lambda ids: continuation(ids, ids, 5))
-    assert guessed == plain == generate(decoder, lambda ids: [7, 7, 7])[0]
+    drafted, fewer = generate(decoder, lambda ids: prompt_lookup(ids, 6))
+    assert drafted == plain == generate(decoder, lambda ids: [7, 7, 7])[0]
     assert fewer < runs
+
+
+def test_a_fork_has_a_cache_of_its_own(decoder):
+    expected = decoder.feed(PROMPT)
+    decoder.fork().feed([1, 2, 3])
+    assert decoder.ids == PROMPT and np.allclose(decoder.feed(PROMPT, 2)[-1:], expected, atol=0.5)
 
 
 def test_the_cache_survives_growing(decoder):

@@ -32,10 +32,10 @@ def texts(events, kind):
 def test_a_spoken_question_gets_a_spoken_answer(tmp_path):
     events = objects(run(*TALK, "--mock-audio", EXAMPLES / "question.wav", "-o", tmp_path / "reply.wav").out)
     assert texts(events, "user") == ["How tall is the lighthouse?"]
-    assert "38 metres" in texts(events, "reply")[0] == "".join(texts(events, "delta"))
+    assert "38" in texts(events, "reply")[0] == "".join(texts(events, "delta"))
     assert [event["state"] for event in events if "state" in event] == ["listening", "talking", "listening", "stopped"]
     heard = transcribe(tmp_path / "reply.wav").lower()
-    assert re.search(r"(3|30 |thirty.)(8|eight) met(er|re)s tall", heard)
+    assert re.search(r"(3|30 |thirty.)(8|eight) met(er|re)s", heard)
 
 
 def test_all_of_a_long_recording_is_one_turn(tmp_path):

@@ -1,0 +1,43 @@
+"""What the model is given of the conversation, and what is kept of its reply."""
+
+from aioverlay.answering.memory import history
+from aioverlay.answering.tidy import tidied
+from aioverlay.core.transcript import Action, Turn
+
+
+def words(text):
+    return len(text.split())
+
+
+def exchanges(count):
+    return [turn for n in range(count) for turn in (Turn("user", f"question {n}"), Turn("assistant", f"answer {n}"))]
+
+
+async def tidy(pieces, source=""):
+    async def stream():
+        for piece in pieces:
+            yield piece
+
+    return "".join([piece async for piece in tidied(stream(), source)])
+
+
+def test_old_exchanges_go_seldom_and_the_latest_stays():
+    kept = [history(exchanges(count), words, 200, words_only=True) for count in range(1, 60)]
+    assert [each[-1]["content"] for each in kept] == [f"answer {n}" for n in range(59)]
+    assert max(map(len, kept)) <= 2 * 200 // 16 and len({each[0]["content"] for each in kept}) < 10
+
+
+def test_a_small_model_is_not_shown_a_tool_s_reply_to_imitate():
+    turns = [Turn("user", "down"), Turn("assistant", "Scrolled down.", actions=(Action("scroll", {}, True),))]
+    assert history(turns, words, 200, words_only=True) == []
+    assert len(history(turns, words, 200, words_only=False)) == 2
+
+
+async def test_a_loop_is_ended_but_rows_that_are_really_equal_are_not():
+    rows = ["| coffee, large | 3.50 | paid |\n"] * 8
+    assert len(await tidy(rows * 10)) < len("".join(rows))
+    assert await tidy([*rows, "Total."], source="".join(rows)) == "".join(rows) + "Total."
+
+
+async def test_delimiters_are_dropped_and_other_brackets_kept():
+    assert await tidy(["[page 0123", "456789abcdef]\n", "See [1", "] and 2**10 [a"]) == "See [1] and 2**10 [a"
