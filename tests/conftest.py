@@ -31,6 +31,7 @@ def pytest_collection_finish(session):
     from aioverlay.models import catalog, loading
 
     kinds = {item.path.relative_to(session.config.rootpath / "tests").parts[0] for item in session.items}
+    files = {item.path.name for item in session.items}
     if kinds - {"core", "gemini", "language", "store", "tools", "ui"} and not session.config.option.collectonly:
         models = [
             catalog.SMALL,
@@ -39,7 +40,11 @@ def pytest_collection_finish(session):
             catalog.voice(),
             catalog.voice("john"),
         ]
-        asyncio.run(loading.ensure(models + list(catalog.DEFAULTS) * ("test_examples.py" in kinds)))
+        asyncio.run(
+            loading.ensure(
+                models + list(catalog.DEFAULTS) * bool(files & {"test_examples.py", "test_default_model.py"})
+            )
+        )
 
 
 @pytest.hookimpl(tryfirst=True)

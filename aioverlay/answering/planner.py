@@ -68,8 +68,8 @@ async def _in_words(desk: Desk, request: str, intent: Intent, may_hurry: bool) -
             return ReadAll(request, [part], "rewrite" if name == "rewrite" else "digest")
         about = f"{request}\n{prompts.ONLY_SELECTION}"
         return Ask(request, desk.messages(about, so_far, [part]), cached=False)
-    if part := _aside(desk, request, name):
-        return Ask(request, desk.messages(request, so_far, [part]), cached=False)
+    if aside := _aside(desk, request, name):
+        return Ask(request, desk.messages(request, so_far, [aside]), cached=False)
     if name == "last_reply" and desk.history():
         return Ask(request, desk.messages(f"{request}\n{prompts.ONLY_LAST_REPLY}", so_far))
 

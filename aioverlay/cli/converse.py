@@ -37,6 +37,7 @@ async def _converse(job: Job, display: Display) -> int:
             await asyncio.wait([assembling])
         _choose_views(job, display)
         assistant.conversation.subscribe(display)
+        assistant.conversation.interactive |= job.interactive
         turns = Turns(assistant, job)
         if job.interactive:
             from aioverlay.cli.interactive import Interactive

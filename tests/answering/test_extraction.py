@@ -7,7 +7,11 @@ from aioverlay.core.errors import AioverlayError
 from aioverlay.core.schema import Schema
 
 TEXT = "The tower is 38 metres tall. Call 0131 496 0000."
-PERSON = {"type": "object", "properties": {"name": {"type": "string"}, "age": {"type": "integer"}}, "required": ["name"]}
+PERSON = {
+    "type": "object",
+    "properties": {"name": {"type": "string"}, "age": {"type": "integer"}},
+    "required": ["name"],
+}
 
 
 async def never(question):
@@ -17,7 +21,10 @@ async def never(question):
 def test_any_field_may_be_null_while_the_model_writes():
     schema = {
         "type": "object",
-        "properties": {"kind": {"enum": ["a"]}, "people": {"type": "array", "items": {"$ref": "#/$defs/p"}, "minItems": 1}},
+        "properties": {
+            "kind": {"enum": ["a"]},
+            "people": {"type": "array", "items": {"$ref": "#/$defs/p"}, "minItems": 1},
+        },
         "$defs": {"p": PERSON},
     }
     loose = Schema(relaxed(schema))
@@ -36,7 +43,12 @@ def test_a_null_is_kept_or_left_out_or_named():
 
 async def test_an_address_or_number_that_the_text_lacks_is_dropped():
     value = {"phone": "(0131) 496-0000", "fax": "1234567890", "emails": ["info@example.com"], "note": ""}
-    assert await verified(value, {}, TEXT, never) == {"phone": "(0131) 496-0000", "fax": None, "emails": [], "note": None}
+    assert await verified(value, {}, TEXT, never) == {
+        "phone": "(0131) 496-0000",
+        "fax": None,
+        "emails": [],
+        "note": None,
+    }
 
 
 async def test_only_a_value_that_is_not_in_the_text_s_words_is_questioned():

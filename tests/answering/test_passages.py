@@ -11,7 +11,9 @@ from aioverlay.answering.passages import outline, passages, pieces, with_labelle
 from aioverlay.core.page import Page, Source
 from aioverlay.language.terms import language_of
 
-TABLE = "| Item | Price | Stock |\n| --- | --- | --- |\n" + "".join(f"| thing {n} | {n}.50 | yes |\n" for n in range(80))
+TABLE = "| Item | Price | Stock |\n| --- | --- | --- |\n" + "".join(
+    f"| thing {n} | {n}.50 | yes |\n" for n in range(80)
+)
 LINES = ["# Title\n", "\n", "```\n", "| a | b |\n", "| --- | --- |\n", "One. Two three. ", "x" * 70, "- item\n", "二。"]
 
 

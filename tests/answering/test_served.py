@@ -83,7 +83,9 @@ async def test_a_summary_reads_all_of_a_long_page():
     assert all(email in "".join(map(given, server.asked)) for email in EMAILS)
 
 
-@pytest.mark.parametrize("asked", ["Translate the selection into German.", "Translate the first paragraph into German."])
+@pytest.mark.parametrize(
+    "asked", ["Translate the selection into German.", "Translate the first paragraph into German."]
+)
 async def test_a_request_about_a_part_is_one_request(asked):
     page = Page(title="Contacts", text=CONTACTS.text, selection="Person 5 is at")
     with openai_server(says("Fertig.")) as server:
