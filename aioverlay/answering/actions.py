@@ -1,4 +1,4 @@
-"""Help for a small model with tools: which few to offer it, and a prompt in which it writes a call's arguments."""
+"""Help for a small model with tools: what a command means here, which tools to offer, and how to ask for arguments."""
 
 import json
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from aioverlay.answering import prompts
 from aioverlay.answering.intents import ACTIONS, Intent
 from aioverlay.core.text import one_line
 from aioverlay.core.tools import Tool
+from aioverlay.core.transcript import Turn
 from aioverlay.engines.chat import Message
 
 if TYPE_CHECKING:
@@ -16,6 +17,25 @@ if TYPE_CHECKING:
 MOST_OFFERED = 3
 # The least cosine similarity between a request and a tool that is offered for it.
 NEAR, NEARER_THAN_A_BUILTIN = 0.2, 0.45
+NEEDS_VISION = ("look",)
+# Words such as "next" and "go back" mean one thing while a text is being read aloud, and another at other times.
+READING = ("read_aloud", "control_reading")
+WHILE_READING = {("go_back", None): "back", ("control_video", "pause"): "stop", ("control_video", "play"): "resume"}
+GOING_ON = {"scroll": "scroll", "find_text": "next_match", "next_match": "next_match"}
+
+
+def in_context(intent: Intent, earlier: Sequence[Turn]) -> Intent:
+    """What the intent comes to, after the last thing that was done."""
+    last = next((turn.actions[-1] for turn in reversed(earlier) if turn.actions and turn.actions[-1].ok), None)
+    action = (intent.arguments or {}).get("action")
+    if last and last.name in READING:
+        meant = WHILE_READING.get((intent.name, action))
+        return Intent("control_reading", intent.probability, {"action": meant}) if meant else intent
+    if intent.name != "control_reading":
+        return intent
+    if action in ("next", "resume") and last and last.name in GOING_ON:
+        return Intent(GOING_ON[last.name], intent.probability, last.args if last.name == "scroll" else {})
+    return Intent({"repeat": "repeat", "stop": "quiet"}[action], 1, {}) if action in ("repeat", "stop") else intent
 
 
 def fitting(tools: Sequence[Tool], request: str, intent: Intent, embedder: "Embedder") -> list[Tool]:

@@ -19,7 +19,7 @@ from aioverlay.core.errors import AioverlayError
 from aioverlay.core.events import Notice, Usage
 from aioverlay.core.reports import Cited, Report
 from aioverlay.core.tools import ToolResult
-from aioverlay.engines.chat import Message, Sampling, ToolCall
+from aioverlay.engines.chat import Message, NoVisionError, Sampling, ToolCall
 
 if TYPE_CHECKING:
     from aioverlay.engines.llm import LocalModel
@@ -48,9 +48,9 @@ class Answerer:
         lead = desk.material.lead_length
         messages = [*desk.opening(lead), *desk.history()]
         self._context.report(Usage(self._model.count(messages), desk.window))
+        if self._local and self._context.interactive:
+            await planner.warm_up(desk)
         await self._model.prefill(messages)
-        if self._local:
-            await desk.excerpt("", lead)  # This embeds the passages.
 
     async def plan(self, request: str) -> Plan:
         return await planner.plan(self._desk, request)
@@ -108,7 +108,7 @@ class Answerer:
         elif absent:
             pieces = self._reply([*plan.messages[:-1], prompts.user(f"{plan.request}\n{prompts.NOT_THERE}")])
         else:
-            pieces = self._reply(plan.messages, tools=plan.tools, run_tool=self._context.run_tool)
+            pieces = self._reply(plan.messages, tools=plan.tools, run_tool=self._context.run_tool, first_call=plan.call)
         reply = ""
         async with aclosing(pieces):
             async for piece in pieces:
@@ -125,6 +125,9 @@ class Answerer:
         return self._probe.score(await self._local.hidden_states(messages)) > 0
 
     async def _act(self, plan: Act) -> Pieces:
+        if plan.tool.name in actions.NEEDS_VISION and not self._model.vision:
+            yield str(NoVisionError("This model"))
+            return
         if (arguments := plan.intent.arguments) is not None:
             written = json.dumps(dict(arguments))
         else:
@@ -134,7 +137,7 @@ class Answerer:
             pieces = tool_loop.reply(model, messages, Sampling(), max_tokens=ARGUMENT_TOKENS, schema=schema)
             written = "".join([piece async for piece in pieces])
         result = await tool_loop.run(ToolCall(plan.tool.name, written), self._context.run_tool)
-        if said := result.text.partition("\n")[0]:
+        if said := result.first_line:
             yield said
 
     async def _use_tools(self, plan: Ask, otherwise: Callable[[], Pieces]) -> Pieces:
@@ -145,13 +148,14 @@ class Answerer:
             results.append(await self._context.run_tool(name, arguments))
             return results[-1]
 
-        async with aclosing(self._reply(plan.messages, tools=plan.tools, run_tool=run_tool, rounds=1)) as pieces:
+        pieces = self._reply(plan.messages, tools=plan.tools, run_tool=run_tool, rounds=1, first_call=plan.call)
+        async with aclosing(pieces):
             async for piece in pieces:
                 if not any(result.ok for result in results):
                     break
                 yield piece
         if not any(result.ok for result in results):
-            async with aclosing(_once(results[-1].text.partition("\n")[0]) if results else otherwise()) as pieces:
+            async with aclosing(_once(results[-1].first_line) if results else otherwise()) as pieces:
                 async for piece in pieces:
                     yield piece
 

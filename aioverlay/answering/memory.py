@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from aioverlay.answering.keywords import KeywordIndex
 from aioverlay.answering.prompts import assistant, user
-from aioverlay.answering.replies import CANNOT, CANNOT_HERE, NOT_ON_PAGE, OKAY
+from aioverlay.answering.replies import all_fixed
 from aioverlay.core.page import Visit
 from aioverlay.core.text import one_line
 from aioverlay.core.transcript import Turn
@@ -13,7 +13,6 @@ from aioverlay.engines.chat import Message
 
 TURNS_LOOKED_AT = 400
 RECALLED_CHARS, RECALLED_PAGES = 240, 5
-_FIXED = {text for reply in (CANNOT, CANNOT_HERE, NOT_ON_PAGE, OKAY) for text in reply.values()}
 
 
 def history(turns: Sequence[Turn], tokens: Callable[[str], int], room: int, *, words_only: bool) -> list[Message]:
@@ -27,7 +26,7 @@ def history(turns: Sequence[Turn], tokens: Callable[[str], int], room: int, *, w
     for question, reply in pairwise(turns[start:]):
         if (question.role, reply.role) != ("user", "assistant") or not reply.text:
             continue
-        if words_only and (reply.actions or reply.text in _FIXED):
+        if words_only and (reply.text in all_fixed() or any(reply.text == each.result for each in reply.actions)):
             continue
         asked, said = clipped(question.text, tokens, room // 2), clipped(reply.marked_text, tokens, room // 3)
         kept.append(([user(asked), assistant(said)], tokens(asked) + tokens(said) + 12))

@@ -1,7 +1,9 @@
 """Decides how a turn is answered: by a tool, by the model on what it has before it, or by reading everything."""
 
+import json
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from aioverlay.answering import actions, prompts, replies
 from aioverlay.answering.desk import Desk
@@ -9,23 +11,27 @@ from aioverlay.answering.intents import ACTIONS, Intent, Intents
 from aioverlay.answering.material import Part
 from aioverlay.answering.memory import recalled
 from aioverlay.answering.plans import Act, Ask, Extract, Plan, ReadAll, Say
+from aioverlay.core.tools import owed_call
 from aioverlay.engines import runtime
+from aioverlay.engines.chat import ToolCall
 
 LONGEST_COMMAND = 400  # characters
 SELECTION_TOKENS = 300  # A shorter selection is dealt with in the conversation, with its page in view.
-ASK, TASK = Intent("ask", 1, None, ()), Intent("task", 1, None, ())
+ASK, TASK = Intent("ask", 1, {}), Intent("task", 1, {})
 
 
 async def plan(desk: Desk, request: str, *, may_hurry: bool = True) -> Plan:
     context = desk.context
     if context.schema is not None:
         return Extract(request)
+    if owed := owed_call(context.tools):
+        return _resumed(desk, request, *owed)
     if not desk.abilities.guided:
         intent = ASK if desk.material.fits else await _intent(desk, request)
         planned = await _in_words(desk, request, intent, may_hurry=False)
         return replace(planned, tools=context.tools) if isinstance(planned, Ask) else planned
 
-    intent = await _intent(desk, request)
+    intent = actions.in_context(await _intent(desk, request), desk.earlier)
     planned = _command(desk, request, intent) or await _in_words(desk, request, intent, may_hurry)
     if own := [tool for tool in context.tools if not tool.builtin]:
         fitting = await runtime.run(actions.fitting, own, request, intent, await desk.embedder())
@@ -33,6 +39,25 @@ async def plan(desk: Desk, request: str, *, may_hurry: bool = True) -> Plan:
             read = desk.read if context.interactive else desk.material.lead_length
             return Ask(request, desk.messages(request, read), fitting, otherwise=planned, cached=False)
     return planned
+
+
+async def warm_up(desk: Desk) -> None:
+    """Load the classifier and embed the passages, which the first request would else wait for."""
+    await _intent(desk, "warm up")
+    await desk.excerpt("warm up", 0)
+
+
+def _resumed(desk: Desk, answer: str, name: str, arguments: dict[str, Any]) -> Plan:
+    """The user has said yes or no to a tool's question, so its call is made again, for the request that led to it."""
+    tool = next(tool for tool in desk.context.tools if tool.name == name)
+    if tool.builtin and desk.abilities.guided:
+        return Act(answer, tool, Intent(name, 1, arguments))
+    call = ToolCall(name, json.dumps(arguments), "resumed")
+    if not desk.abilities.guided:
+        return Ask(answer, desk.messages(answer, desk.material.lead_length), desk.context.tools, call)
+    request = next((turn.text for turn in reversed(desk.earlier) if turn.role == "user"), answer)
+    okay = Say(answer, replies.in_language_of(answer, replies.OKAY))
+    return Ask(answer, desk.messages(request, desk.read), [tool], call, okay, cached=False)
 
 
 async def _intent(desk: Desk, request: str) -> Intent:
@@ -47,6 +72,9 @@ async def _intent(desk: Desk, request: str) -> Intent:
 
 
 def _command(desk: Desk, request: str, intent: Intent) -> Plan | None:
+    if intent.name == "repeat":
+        said = next((turn.text for turn in reversed(desk.earlier) if turn.role == "assistant" and turn.text), None)
+        return Say(request, said) if said else None
     if intent.name in ACTIONS:
         tool = next((tool for tool in desk.context.tools if tool.name == intent.name and tool.builtin), None)
         if tool:

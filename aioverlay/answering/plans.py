@@ -7,7 +7,7 @@ from typing import Literal
 from aioverlay.answering.intents import Intent
 from aioverlay.answering.material import Part
 from aioverlay.core.tools import Tool
-from aioverlay.engines.chat import Message
+from aioverlay.engines.chat import Message, ToolCall
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Ask:
     request: str
     messages: list[Message]
     tools: Sequence[Tool] = ()
+    call: ToolCall | None = None  # made before the model is asked
     otherwise: "Plan | None" = None  # taken if the model calls none of the tools
     factual: bool = False  # It asks for a fact, which the documents may lack.
     hurried: bool = False  # The model has an excerpt in place of what it has not had the time to read.

@@ -27,16 +27,30 @@ async def reply(
     schema: dict[str, Any] | None = None,
     prefix: str = "",
     rounds: int = MAX_ROUNDS,
+    first_call: ToolCall | None = None,
 ) -> AsyncGenerator[str]:
-    """The reply's text in pieces. After `rounds` of calls the tools are withdrawn, and the model must answer."""
+    """The reply's text in pieces. After `rounds` of calls the tools are withdrawn, and the model must answer.
+
+    `first_call` is run as if the model had begun by making it.
+    """
     messages, calls_left, gap = list(messages), MAX_CALLS, ""
     if schema is not None or model.count(messages, tools) + REPLY_ROOM > model.window:
         tools = ()
+    text, calls = "", [first_call] if first_call else []
     while True:
+        if calls and run_tool:
+            results = [await run(call, run_tool) for call in calls[:calls_left]]
+            if ending := next((result for result in results if result.asks or result.recital), None):
+                yield gap + ending.first_line
+                return
+            messages.append({"role": "assistant", "content": text, "calls": calls[:calls_left]})
+            messages += _told(model, calls, results, model.window - REPLY_ROOM - model.count(messages, tools))
+            crowded = model.count(messages, tools) + REPLY_ROOM * 3 // 2 > model.window
+            calls_left, rounds = calls_left - len(results), 0 if crowded else rounds - 1
         offered = tools if rounds > 0 and calls_left > 0 else ()
         limit = min(max_tokens, model.window - model.count(messages, offered))
         pieces = model.generate(messages, sampling, max_tokens=limit, schema=schema, prefix=prefix, tools=offered)
-        text, calls = "", list[ToolCall]()
+        text, calls = "", []
         async with aclosing(pieces):
             async for piece in pieces:
                 if isinstance(piece, ToolCall):
@@ -44,25 +58,11 @@ async def reply(
                 else:
                     yield piece if text else gap + piece
                     text += piece
-        if not calls:
+        if not calls or (text.strip() and not offered):
             return
         if not (offered and run_tool):
-            if text.strip():
-                return
             raise AioverlayError("The model kept calling tools, and gave no answer.")
-        calls, rounds, gap = calls[:calls_left], rounds - 1, " " if text else gap
-        calls_left -= len(calls)
-        messages.append({"role": "assistant", "content": text, "calls": calls})
-        results = [await run(call, run_tool) for call in calls]
-        for number, (call, result) in enumerate(zip(calls, results, strict=True)):
-            room = (model.window - REPLY_ROOM - model.count(messages, tools)) // (len(calls) - number)
-            messages.append(
-                _fitted(model, call, result.text + NO_VISION * bool(result.images and not model.vision), room)
-            )
-        if model.vision and (images := [image for result in results for image in result.images]):
-            messages.append({"role": "user", "content": "This is what the tool returned.", "images": images})
-        if model.count(messages, tools) + REPLY_ROOM * 3 // 2 > model.window:
-            rounds = 0
+        gap = " " if text else gap
 
 
 async def run(call: ToolCall, run_tool: RunTool) -> ToolResult:
@@ -73,6 +73,17 @@ async def run(call: ToolCall, run_tool: RunTool) -> ToolResult:
     if not isinstance(arguments, dict):
         return ToolResult("The arguments are not a JSON object.", ok=False)
     return await run_tool(call.name, arguments)
+
+
+def _told(model: ChatModel, calls: Sequence[ToolCall], results: Sequence[ToolResult], room: int) -> list[Message]:
+    """The results as messages, which share `room` tokens."""
+    told = []
+    for call, result in zip(calls, results, strict=False):
+        note = NO_VISION if result.images and not model.vision else ""
+        told.append(_fitted(model, call, result.text + note, room // len(results)))
+    if model.vision and (images := [image for result in results for image in result.images]):
+        told.append({"role": "user", "content": "This is what the tool returned.", "images": images})
+    return told
 
 
 def _fitted(model: ChatModel, call: ToolCall, text: str, room: int) -> Message:

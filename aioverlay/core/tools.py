@@ -23,6 +23,10 @@ class ToolResult:
     asks: bool = False  # Its first line is a question of consent, which is the whole of this turn's reply.
     recital: Recital | None = None  # It gives the rest of the reply, in the model's place.
 
+    @property
+    def first_line(self) -> str:
+        return self.text.partition("\n")[0]
+
 
 @dataclass(frozen=True)
 class Tool:

@@ -56,6 +56,16 @@ class UnsupportedSchemaError(InputError):
     """The schema is not valid, or uses something that decoding cannot enforce."""
 
 
+class NoVisionError(InputError):
+    """An image was meant for a model that cannot see."""
+
+    def __init__(self, model: str) -> None:
+        super().__init__(
+            f"{model} cannot see images. Name a vision model with --backend openai -m NAME "
+            "(llama-server needs its --mmproj file too), or use --backend gemini."
+        )
+
+
 class ReplyTooLongError(AioverlayError):
     """The reply reached its limit before the model had finished."""
 

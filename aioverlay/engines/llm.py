@@ -14,10 +14,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from aioverlay.core.errors import InputError
 from aioverlay.core.tools import Tool
 from aioverlay.engines import prefix_cache, runtime
-from aioverlay.engines.chat import Message, ReplyTooLongError, Sampling, ToolCall
+from aioverlay.engines.chat import Message, NoVisionError, ReplyTooLongError, Sampling, ToolCall
 from aioverlay.engines.chat_format import ChatFormat
 from aioverlay.engines.decoder import Decoder, Logits, prompt_lookup, softmax
 
@@ -98,7 +97,7 @@ class LocalModel:
         tools: Sequence[Tool] = (),
     ) -> AsyncGenerator[str | ToolCall]:
         if any(message.get("images") for message in messages):
-            raise InputError(f"{self.name} cannot see images. Use --backend gemini, or a served model with vision.")
+            raise NoVisionError(self.name)
         prompt = self._format.prompt(messages, tools)
         if tools and not prefix and await runtime.run(self._wants_call, prompt):
             yield await self._call(prompt, tools, max_tokens)

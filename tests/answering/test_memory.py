@@ -28,7 +28,10 @@ def test_old_exchanges_go_seldom_and_the_latest_stays():
 
 
 def test_a_small_model_is_not_shown_a_tool_s_reply_to_imitate():
-    turns = [Turn("user", "down"), Turn("assistant", "Scrolled down.", actions=(Action("scroll", {}, True),))]
+    turns = [
+        Turn("user", "down"),
+        Turn("assistant", "Scrolled down.", actions=(Action("scroll", {}, True, "Scrolled down."),)),
+    ]
     assert history(turns, words, 200, words_only=True) == []
     assert len(history(turns, words, 200, words_only=False)) == 2
 

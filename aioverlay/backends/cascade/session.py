@@ -19,6 +19,7 @@ from aioverlay.core.interfaces import Context
 from aioverlay.core.sound import FRAME_SECONDS, Frame
 from aioverlay.core.tasks import Tasks
 from aioverlay.core.text import one_line
+from aioverlay.core.tools import owed_call
 from aioverlay.core.transcript import Turn
 
 if TYPE_CHECKING:
@@ -167,6 +168,9 @@ class LocalSession:
         self._context.report(reports.TurnEnded())
         self._context.report(reports.Heard(text))
         self._replying, self._last_turn, self._last_turn_at = writing, text, silent_at
+        if owed_call(self._context.tools):  # It was the answer to a tool's question, which the plan could not know.
+            writing.cancel()
+            return self.send_text(text)
         draft.release()
         log.debug("waited %.2f s for more, the chance of an end being %s", wait, chance)
         draft.first_sound.add_done_callback(lambda times: _log_stages(stages + times.result()))

@@ -1,6 +1,7 @@
 """A language model behind an OpenAI-compatible server."""
 
-from aioverlay.engines.served.errors import EmptyReplyError, NoVisionError, ServerError
+from aioverlay.engines.chat import NoVisionError
+from aioverlay.engines.served.errors import EmptyReplyError, ServerError
 from aioverlay.engines.served.model import ServedModel
 
 __all__ = ["EmptyReplyError", "NoVisionError", "ServedModel", "ServerError"]

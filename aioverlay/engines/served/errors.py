@@ -5,7 +5,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from aioverlay.core.errors import AioverlayError, InputError
+from aioverlay.core.errors import AioverlayError
 
 # Servers share no error codes, so these match their own words.
 _UNSUPPORTED = r"not support|n't support|unsupported|only supported|no endpoints found"
@@ -24,16 +24,6 @@ class ServerError(AioverlayError):
 
 class EmptyReplyError(ServerError):
     """The model ended its message with no text and no tool call."""
-
-
-class NoVisionError(InputError):
-    """An image was meant for a model that cannot see."""
-
-    def __init__(self, model: str) -> None:
-        super().__init__(
-            f"{model} cannot see images. Name a vision model with -m (llama-server needs its --mmproj file too), "
-            "or use --backend gemini."
-        )
 
 
 @dataclass(frozen=True)

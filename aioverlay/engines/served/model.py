@@ -11,9 +11,9 @@ import httpx2
 
 from aioverlay.core.errors import InputError
 from aioverlay.core.tools import Tool
-from aioverlay.engines.chat import Message, ReplyTooLongError, Sampling, ToolCall
+from aioverlay.engines.chat import Message, NoVisionError, ReplyTooLongError, Sampling, ToolCall
 from aioverlay.engines.served import messages as wire
-from aioverlay.engines.served.errors import EmptyReplyError, NoVisionError, Refusal, ServerError, reason
+from aioverlay.engines.served.errors import EmptyReplyError, Refusal, ServerError, reason
 from aioverlay.engines.served.facts import Facts, discover
 from aioverlay.engines.served.reply import Reply
 from aioverlay.engines.served.server import STALL_SECONDS, Server
