@@ -3,13 +3,12 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from aioverlay.app import personas
 from aioverlay.app.documents import Notify, open_documents
 from aioverlay.app.saving import Saving
-from aioverlay.app.settings import Settings, load_settings
+from aioverlay.app.settings import Settings, switched_to
 from aioverlay.core import events
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.documents import find
@@ -137,23 +136,21 @@ class Assistant:
         self.conversation.refresh()
 
     async def set_model(self, name: str) -> None:
-        """Go on with the profile of this name, or else with this model of the backend in force."""
+        """Go on with the profile or backend of this name, or else with this model."""
         conversation, before = self.conversation, self.settings
-        if name in before.profiles:
-            settings = load_settings({"profile": name}, before.contents)
-        else:
-            settings = replace(before, model=name, profile=None)
+        settings = switched_to(before, name)
         if settings.kind.remote and not conversation.backend.remote and conversation.transcript.turns:
             await self._require(f"Send this on-device conversation to {settings.endpoint or settings.kind.home}?")
-        if conversation.capturer and (question := microphone_question(settings)) not in (
-            None,
-            microphone_question(before),
-        ):
-            await self._require(str(question))
+        question = microphone_question(settings)
+        if conversation.capturer and question and question != microphone_question(before):
+            await self._require(question)
         voice = conversation.voice if settings.backend == before.backend else settings.voice
         backend = make_backend(settings, self.notify)
         hears, speaks = bool(conversation.capturer), bool(conversation.player)
         await backend.prepare(hears=hears, speaks=speaks, voice=voice, reads=bool(conversation.documents))
+        if backend.remote:  # Try it on its own, since a session that is refused would end the conversation.
+            async with Conversation(backend):
+                pass
         self.settings, conversation.voice = settings, voice
         conversation.set_backend(backend)
 

@@ -81,8 +81,9 @@ def _download(address: str) -> dict[str, bytes]:
     import asyncio
 
     import httpx2
+    from socksio import SOCKSError
 
-    from aioverlay.network import http_options
+    from aioverlay.network import failure, http_options
 
     base, mark, query = address.partition("#")[0].partition("?")
     files: dict[str, bytes] = {}
@@ -113,6 +114,6 @@ def _download(address: str) -> dict[str, bytes]:
         raise AioverlayError(f"The bundle at {base} did not arrive within {DEADLINE_SECONDS} s.") from None
     except (httpx2.InvalidURL, ValueError) as error:
         raise InputError(f"{base} is not a valid address: {error}.") from None
-    except httpx2.HTTPError as error:
-        raise AioverlayError(f"Cannot fetch the bundle at {base}: {error}. Check the address.") from None
+    except (httpx2.HTTPError, SOCKSError) as error:
+        raise AioverlayError(f"Cannot fetch the bundle at {base}: {failure(address, error)}") from None
     return files

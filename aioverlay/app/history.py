@@ -218,8 +218,9 @@ class History:
                     for statement in migration:
                         self._db.execute(statement)
                 self._db.execute(f"PRAGMA user_version = {VERSION}")
-        with suppress(sqlite3.OperationalError):  # while others have it open, the change waits for a later opening
-            self._db.execute("PRAGMA journal_mode = WAL")  # a commit then waits for no disk, so it delays no reply
+        # With a write-ahead log, a commit waits for no disk. While others have the file open, the change is put off.
+        with suppress(sqlite3.OperationalError):
+            self._db.execute("PRAGMA journal_mode = WAL")
 
     def _copy_file(self) -> None:
         """SQLite reads a write-ahead log only through side files, so without a log it is told to make none."""

@@ -74,6 +74,7 @@ class Saving:
             self._unsaved.clear()
             with suppress(HistoryError):
                 self._history.retract(self._place)
+                self._place = self._history.end_of(self._place.conversation)
 
     def start_anew(self) -> None:
         self._place, self._unsaved = None, []

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -82,6 +82,20 @@ def load_settings(flags: Mapping[str, Any], bundle: Bundle | None = None) -> Set
     bundle = bundle or load_bundle(_first("bundle", list(layers.values())) or str(DEFAULT_BUNDLE))
     layers[BUNDLE] = checked(bundle.settings, BUNDLE)
     return _resolve(layers, bundle, list(profiles))
+
+
+def switched_to(settings: Settings, name: str) -> Settings:
+    """The settings after `/model NAME`. A profile or a model that belongs to no backend keeps the one in force."""
+    if name in settings.profiles:
+        chosen = load_settings({"profile": name}, settings.contents)
+        own = {key: getattr(chosen, key) for key, origin in chosen.origins.items() if origin == PROFILE}
+        return chosen if chosen.chosen_now else replace(settings, **own)
+    for kind in BACKENDS.values():
+        if name == kind.name or (name in kind.own_models and kind is not settings.kind):
+            return load_settings(
+                {"backend": kind.name, "model": None if name == kind.name else name}, settings.contents
+            )
+    return replace(settings, model=name)
 
 
 def chrome_features(switch: str) -> dict[str, str]:

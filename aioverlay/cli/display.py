@@ -21,8 +21,8 @@ class Display:
 
     def __init__(self, options: Options) -> None:
         process.start_log(options.verbose)
-        self.screen: View = plain.Asides(process.note)  # for the user's eyes
-        self.stdout: View | None = None  # for another program
+        self.screen: View = plain.Asides(process.note)  # This is what the user sees.
+        self.stdout: View | None = None  # This is what another program reads.
         if options.json:
             self.stdout = plain.JsonLines(process.out, lambda: time.monotonic() - process.STARTED)
         self._last_error: str | None = None
@@ -34,8 +34,8 @@ class Display:
             case events.Activity(events.Doing.THINKING):
                 self.forget_error()
         if isinstance(event, events.Error):
-            if self._last_error and event.message.endswith(self._last_error):  # it was both reported and raised
-                return
+            if self._last_error and event.message.endswith(self._last_error):
+                return  # It was both reported and raised.
             self._last_error = event.message
         if not isinstance(event, events.Delta | events.Recorded):
             log.debug("%s", event)

@@ -6,11 +6,10 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from itertools import count
 from typing import Any, Self
 
 from aioverlay.core import effects, events, inputs, tools
-from aioverlay.core.addresses import AddressBook, redact_values
+from aioverlay.core.addresses import AddressBook
 from aioverlay.core.documents import cleaned, find, named, with_added, within_limit
 from aioverlay.core.effects import Effect, Order
 from aioverlay.core.errors import AioverlayError, InputError
@@ -18,18 +17,15 @@ from aioverlay.core.events import Event, Reply, State
 from aioverlay.core.inputs import Input, Signal
 from aioverlay.core.interfaces import AudioCapturer, AudioPlayer, Backend, Context
 from aioverlay.core.machine import NO_SPEECH, Life, Machine, step
+from aioverlay.core.outcomes import Outcome, Outcomes
 from aioverlay.core.page import Page
 from aioverlay.core.persona import Persona
 from aioverlay.core.recital import Reciting
-from aioverlay.core.redaction import redact
 from aioverlay.core.reports import Report
 from aioverlay.core.sessions import Reporter, Sessions
 from aioverlay.core.sound import Audio, Frame, Speech
 from aioverlay.core.tasks import Tasks
-from aioverlay.core.text import one_line
-from aioverlay.core.transcript import Action, Transcript, Turn
-
-MAX_RESULT_LINE = 300
+from aioverlay.core.transcript import Transcript, Turn
 
 
 class Conversation:
@@ -68,8 +64,7 @@ class Conversation:
         self._sessions = Sessions(self._new_session, self._feed, self._on_session_opened)
         self._tasks = Tasks(lambda _, error: self._fail(error))
         self._draining: asyncio.Task[None] | None = None
-        self._tickets = count()
-        self._outcomes: dict[int | None, asyncio.Future[Reply | BaseException]] = {}
+        self._outcomes = Outcomes()
         self._addresses = AddressBook()
         self._session_opened, self._microphone_opened, self._stopped = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self.set_documents([page, *documents] if page else documents)
@@ -178,10 +173,9 @@ class Conversation:
         `piped` marks text that someone else may have written, which therefore gives no tool the user's consent.
         """
         turn = self._addresses.clean(question) if isinstance(question, str) else await self._frames_of(question)
-        ticket = next(self._tickets)
-        self._outcomes[ticket] = future = asyncio.get_running_loop().create_future()
+        ticket, future = self._outcomes.expect()
         self._feed(inputs.Submit(turn, ticket, piped))
-        outcome: Reply | BaseException = await future
+        outcome: Outcome = await future
         self._raise_failure()
         if isinstance(outcome, BaseException):
             raise outcome
@@ -291,7 +285,7 @@ class Conversation:
             case effects.EndReply():
                 self._end_reply(effect)
             case effects.Refuse(ticket, error):
-                self._settle(ticket, error)
+                self._outcomes.settle(ticket, error)
             case Order.CLEAR_TRANSCRIPT:
                 self.transcript = Transcript()
             case Order.RETRACT_QUESTION:
@@ -300,8 +294,7 @@ class Conversation:
                 self._tasks.cancel()
                 for waited_for in (self._session_opened, self._microphone_opened, self._stopped):
                     waited_for.set()
-                for ticket in list(self._outcomes):
-                    self._settle(ticket, self._machine.stop_reason)
+                self._outcomes.fail_all(self._machine.stop_reason)
             case _ if isinstance(effect, Event):
                 self.emit(effect)
 
@@ -321,18 +314,16 @@ class Conversation:
         if session:
             session.end_reply(kept)
         reply = Reply(turn.text, turn.interrupted, exchange.latency_ms, exchange.source)
-        self._settle(exchange.ticket, error or reply)
+        self._outcomes.settle(exchange.ticket, error or reply)
         self.emit(reply)
-
-    def _settle(self, ticket: int | None, outcome: Reply | BaseException) -> None:
-        if (future := self._outcomes.pop(ticket, None)) and not future.done():
-            future.set_result(outcome)
 
     def _new_session(self, report: Reporter) -> Reciting:
         async def run_tool(name: str, args: dict[str, Any]) -> tools.ToolResult:
             if session is not self._sessions.current:
                 return tools.ToolResult("The user has moved on.", ok=False)
-            return await self._run_tool(name, args)
+            result, action = await self._addresses.call(self.tools, name, args)
+            self._feed(action)
+            return result
 
         self._feed(Signal.SESSION_OPENING)
         page = self.shared_page and cleaned(self.shared_page)
@@ -361,13 +352,6 @@ class Conversation:
         self._session_opened.set()
         self._feed(Signal.SESSION_OPENED)
 
-    async def _run_tool(self, name: str, args: dict[str, Any]) -> tools.ToolResult:
-        result = await tools.call(self.tools, name, self._addresses.restore(args))
-        outcome, newline, rest = result.text.partition("\n")
-        outcome = self._addresses.clean(outcome)
-        self._feed(Action(name, redact_values(args), result.ok, one_line(redact(outcome), MAX_RESULT_LINE)))
-        return replace(result, text=outcome + newline + rest)
-
     async def _listen(self, capturer: AudioCapturer) -> None:
         detect = await asyncio.to_thread(self.backend.voice_detector)
         async with aclosing(capturer.capture()) as pieces:
@@ -379,7 +363,7 @@ class Conversation:
         self._feed(Signal.MICROPHONE_ENDED)
 
     async def _frames_of(self, recording: Audio) -> list[Frame]:
-        padded = Audio(recording.pcm + bytes(recording.rate // 4 * 2), recording.rate)  # flushes the last frames
+        padded = Audio(recording.pcm + bytes(recording.rate // 4 * 2), recording.rate)  # This flushes the last frames.
         frames = await asyncio.to_thread(lambda: self.backend.voice_detector()(padded))
         if not any(frame.voiced for frame in frames):
             raise InputError(NO_SPEECH)

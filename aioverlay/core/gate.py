@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from aioverlay.core.sound import Frame
 from aioverlay.core.text import words
 
-PRE_ROLL_FRAMES = 16  # half a second, so that the first word is whole
+PRE_ROLL_FRAMES = 16  # This is half a second, which keeps the first word whole.
 ONSET_FRAMES = 2
 MIN_ECHO_LETTERS = 7
 MAX_ECHO_LETTERS = 200
@@ -39,7 +39,7 @@ class Gate:
 
 def is_echo(heard: str, said: str) -> bool:
     """Whether what was heard over a reply is, near enough, a stretch of that reply."""
-    theirs = "".join(words(heard))  # by letters, since an echo starts and ends in mid-word
+    theirs = "".join(words(heard))  # Letters are compared, since an echo may start and end in mid-word.
     ours = "".join(words(said))
     match = SequenceMatcher(None, ours, theirs[:MAX_ECHO_LETTERS], autojunk=False).find_longest_match()
     return match.size >= max(MIN_ECHO_LETTERS, 0.75 * len(theirs))

@@ -41,15 +41,15 @@ class Context:
 
     instruction: Instruction
     page: Page | None
-    transcript: Transcript  # the Conversation's own, so it grows; sessions only read it
-    report: Callable[[Report], None]  # call it on the event loop; one that ends a reply leads to `end_reply`
+    transcript: Transcript  # This is the Conversation's own, which grows. A session only reads it.
+    report: Callable[[Report], None]  # Call it on the event loop.
     tools: Sequence[Tool]
     run_tool: Callable[[str, dict[str, Any]], Awaitable[ToolResult]]
-    speak: bool = False  # whether there is a player
-    live: bool = False  # whether `hear` will be called
+    speak: bool = False  # There is a player.
+    live: bool = False  # `hear` will be called.
     voice: str | None = None
-    schema: dict[str, Any] | None = None  # each reply is JSON that fits it, or fails
-    others: Sequence[Page] = ()  # the documents that are open beside `page`
+    schema: dict[str, Any] | None = None  # Each reply is JSON that fits it, or fails.
+    others: Sequence[Page] = ()  # These are open beside `page`.
     speech: Speech = field(default_factory=Speech)
     names: Sequence[str] = ()  # what the user may call the persona
     recited: Callable[[], str] = str  # the latest words of a tool's recital, which the microphone may pick up
@@ -61,7 +61,7 @@ class Context:
 
 
 class ApiSession(Protocol):
-    """A model that has been told about one page. It is given one turn at a time, and answers through reports."""
+    """A model that has been given one set of documents. It is given one turn at a time, and answers through reports."""
 
     async def open(self) -> None:
         """Get ready for the first turn, or raise AioverlayError."""
@@ -92,8 +92,8 @@ class Backend(Protocol):
 
     name: str
     model: str
-    remote: bool  # whether what it is given may leave this process for a server
-    context_chars: int  # how much of a page, and of the conversation, a persona may place in the instruction
+    remote: bool  # What it is given goes to a server.
+    context_chars: int  # A persona may place this much of a page, and of the conversation, in the instruction.
 
     async def prepare(
         self, *, hears: bool, speaks: bool, voice: str | None = None, reads: bool = False, loads: bool = True

@@ -22,12 +22,14 @@ class Instruction:
     has_page: bool = False
     has_conversation: bool = False
     unknown: tuple[str, ...] = ()  # variables that stayed as typed
-    fixed: int = 0  # the characters at its start that are the template's own, and so the same on every page
+    fixed: int = 0  # This many characters at its start are the template's own, and so the same on every page.
     plain: bool = False  # It is the built-in persona, which has no manner of its own for a fixed reply to miss.
 
 
 @dataclass(frozen=True)
 class Persona:
+    """Who answers. `instruction` renders it for one page and one point in the conversation."""
+
     template: str
     source: str = "the persona"  # where the template came from, for messages
     id: str = "generic"

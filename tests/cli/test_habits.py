@@ -8,6 +8,7 @@ import pytest
 from tests.support.command import run
 from tests.support.gemini_server import Reply
 from tests.support.openai_server import openai_server, says
+from tests.support.terminal import Terminal
 
 
 def test_a_prompt_needs_no_quotes(gemini):
@@ -52,8 +53,17 @@ def test_copy_hands_the_last_reply_to_the_clipboard(gemini, tmp_path):
 def test_model_changes_the_model_and_keeps_the_conversation(gemini, configure):
     configure('[profiles.other]\nmodel = "gemini-p"')
     result = run("chat", "--lines", input="One\n/model gemini-x\nTwo\n/model other\nThree\n/model\n")
-    assert [each.setup["model"] for each in gemini.connections][1:] == ["models/gemini-x", "models/gemini-p"]
+    asked = [each.setup["model"] for each in gemini.connections if each.history]
+    assert asked[1:] == ["models/gemini-x", "models/gemini-p"]
     assert ("user", "One") in gemini.connections[-1].history and "Profiles: other" in result.err
+
+
+def test_a_model_that_is_refused_leaves_the_conversation_as_it_was(gemini):
+    with Terminal("chat") as repl:
+        repl.expect(status="ready")
+        repl.press("/model no-such\rStill here\r")
+        repl.expect("You said: Still here", status="ready")
+        assert "no Live model" in repl.text and "no-such" not in repl.status
 
 
 def test_an_empty_reply_is_an_error(gemini):

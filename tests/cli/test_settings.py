@@ -5,7 +5,7 @@ import pytest
 
 from aioverlay.app.assistant import make_backend
 from aioverlay.app.layers import config_path
-from aioverlay.app.settings import chrome_features, load_settings
+from aioverlay.app.settings import chrome_features, load_settings, switched_to
 from aioverlay.core.errors import InputError
 from aioverlay.engines import cores
 from tests.support.command import EXAMPLES, run
@@ -201,6 +201,21 @@ def test_a_profile_is_a_named_set_of_settings(configure, monkeypatch):
     assert load_settings({"profile": "quick"}).model == "small"
     configure('profile = "quick"' + PROFILES)
     assert load_settings({}).model == "environment's"
+
+
+def test_switching_takes_a_profile_a_backend_or_a_model(configure):
+    configure(PROFILES + "[profiles.warm]\ntemperature = 1")
+    before = load_settings({"api_key": "k", "model": "gemini-a"})
+    outcomes = {
+        "box": ("openai", None, None),
+        "warm": ("gemini", "k", "gemini-a"),
+        "local": ("local", None, "org/name"),
+        "small": ("local", None, "small"),
+        "gemini-b": ("gemini", "k", "gemini-b"),
+    }
+    for name, outcome in outcomes.items():
+        after = switched_to(before, name)
+        assert (after.backend, after.api_key, after.model) == outcome and after.temperature == (name == "warm" or None)
 
 
 def test_one_servers_key_is_not_inherited_by_a_profile_for_another(configure):
