@@ -195,7 +195,7 @@ def _noise(text: str) -> int:
 
 
 def _is_word(piece: str) -> bool:
-    """A guess from where the vowels fall. Four digits or more count as well, as years and sizes are written in names."""
+    """A guess from where the vowels fall. Four digits or more count too, as names hold years and sizes."""
     if piece.isdigit():
         return len(piece) >= 4
     consonants = _VOWEL.split(piece)
