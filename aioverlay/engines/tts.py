@@ -16,7 +16,7 @@ _MARGIN_SECONDS = 0.01
 class Voice:
     def __init__(self, folder: Path) -> None:
         config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
-        self._piper = PiperVoice(runtime.open_graph(folder / "voice.onnx", optimise=True), config)
+        self._piper = PiperVoice(runtime.open_graph(folder / "voice.onnx"), config)
         self.rate: int = config.sample_rate
 
     async def speak(self, text: str, *, pause: float = 0.0, speed: float = 1.0) -> Audio:
