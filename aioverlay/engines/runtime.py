@@ -23,14 +23,13 @@ _worker = ThreadPoolExecutor(1, "inference")
 _job = threading.local()
 
 
-def open_graph(path: Path, *, optimise: bool = False) -> onnxruntime.InferenceSession:
+def open_graph(path: Path) -> onnxruntime.InferenceSession:
     """Our converters write graphs that need no optimising, and these load sooner without."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = thread_count()
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # Input shapes change from run to run, so no allocation plan is reused.
-    if not optimise:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.prepack.enable_parallel", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -28,6 +28,7 @@ class Narration:
     def __init__(self, scope: Scope) -> None:
         self.place: Place | None = None
         self._scope, self._speech = scope, scope.conversation.speech
+        self._steps: Place | None = None  # Where the steps had got to, when something else was asked for.
         self._url = ""  # Of the document that `place` is in.
 
     def tools(self) -> list[Tool]:
@@ -53,6 +54,8 @@ class Narration:
         others = self._scope.conversation.others if part in ("section", "steps", "step") else []
         for document in (page, *others):
             if place := await asyncio.to_thread(self._find, document, part, name):
+                left = self.place if self.place and self.place.stepwise else self._steps
+                self._steps = left if document.url == self._url and not place.stepwise else None
                 self._url = document.url
                 return self._read(place)
         missing = {"article": "no_text", "selection": "no_selection", "steps": "no_steps", "step": "no_step"}
@@ -70,6 +73,8 @@ class Narration:
             return self._message(action if changed else {"faster": "fastest", "slower": "slowest"}[action])
         if not place:
             return self._say_again() if action == "repeat" else self._fail("not_reading")
+        if not getattr(place, action)() and self._steps:  # An aside, such as the ingredients, is over.
+            place = self._steps
         if moved := getattr(place, action)():
             return self._read(moved)
         return self._message("last_step" if place.stepwise and action != "skip_section" else "end")

@@ -32,6 +32,8 @@ async def test_steps_are_read_one_at_a_time_and_never_by_the_model(start):
     assert await reply_to(talk, "read_aloud", part="steps") == STEPS[0]
     for action, step in [("next", 1), ("repeat", 1), ("resume", 2), ("back", 1)]:
         assert await reply_to(talk, "control_reading", action=action) == STEPS[step]
+    await reply_to(talk, "read_aloud", part="section", name="ingredients")
+    assert await reply_to(talk, "control_reading", action="next") == STEPS[2]
     for name, step in [("4", 3), ("the third", 2), ("two", 1), ("last", 4)]:
         assert await reply_to(talk, "read_aloud", part="step", name=name) == STEPS[step]
     assert await talk.says("Next.", "control_reading", action="next") == "That was the last step."

@@ -4,24 +4,23 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
-from typing import TYPE_CHECKING
 
 from aioverlay.core.reports import Finished, Report, Said, Spoke
+from aioverlay.language.languages import ENGLISH
 from aioverlay.language.phrases import Phrases
-
-if TYPE_CHECKING:
-    from aioverlay.engines.tts import Voice
+from aioverlay.models.voices import Voices
 
 LEAD_SECONDS = 0.45  # with less sound than this in hand, do not wait for the sentence to end
 
 
 class Draft:
-    def __init__(self, voice: "Voice | None", report: Callable[[Report], None]) -> None:
+    def __init__(self, voices: Voices | None, language: str, report: Callable[[Report], None]) -> None:
+        """`language` is the turn's. A tool's result is English, and a model may answer in any chosen language."""
         self.released = asyncio.Event()
         self.first_sound = asyncio.Future[list[float]]()  # when its words were ready, and when it was
-        self._voice, self._report = voice, report
+        self._voices, self._report = voices, report
         self._held: list[Report] = []
-        self._phrases = Phrases()
+        self._phrases = Phrases((language, *(voices.speech.languages if voices else ()), ENGLISH))
         self._silent_at = 0.0  # when the sound made so far will have been played
 
     def release(self) -> None:
@@ -48,13 +47,13 @@ class Draft:
         self.report(Finished())
 
     async def _speak(self, *, final: bool) -> None:
-        while self._voice and (
+        while self._voices and (
             phrase := self._phrases.take(
                 hurry=self._silent_at - time.monotonic() < LEAD_SECONDS and not final, final=final
             )
         ):
-            if phrase.speech:
-                worded_at = time.monotonic()
-                self.report(Spoke(await self._voice.speak(phrase.speech, pause=phrase.pause), phrase.upto))
+            worded_at = time.monotonic()
+            if phrase.speech and (audio := await self._voices.speak(phrase.speech, phrase.language, phrase.pause)):
+                self.report(Spoke(audio, phrase.upto))
                 if not self.first_sound.done():
                     self.first_sound.set_result([worded_at, time.monotonic()])

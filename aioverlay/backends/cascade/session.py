@@ -13,7 +13,8 @@ from aioverlay.backends.cascade import turns
 from aioverlay.backends.cascade.draft import Draft
 from aioverlay.backends.cascade.utterance import Utterance
 from aioverlay.core import reports
-from aioverlay.core.errors import AioverlayError
+from aioverlay.core.errors import AioverlayError, InputError
+from aioverlay.core.events import Notice
 from aioverlay.core.gate import is_echo
 from aioverlay.core.interfaces import Context
 from aioverlay.core.sound import FRAME_SECONDS, Frame
@@ -21,17 +22,20 @@ from aioverlay.core.tasks import Tasks
 from aioverlay.core.text import one_line
 from aioverlay.core.tools import owed_call
 from aioverlay.core.transcript import Turn
+from aioverlay.language import languages
+from aioverlay.language.calls import request_in
+from aioverlay.models.voices import Voices
 
 if TYPE_CHECKING:
     from aioverlay.backends.cascade.backend import LocalBackend
     from aioverlay.engines.logit_bias import LogitBias
     from aioverlay.engines.stt import Whisper
-    from aioverlay.engines.tts import Voice
 
 FIRST_LOOK, NEXT_LOOK = 12, 6  # voiced frames before listening in on speech that is still going on
 STRAY_FRAMES = 19  # over a reply, less voice than this is a grunt or a scrap of echo, unless it is a word like "stop"
 LONGEST_TURN = int(300 / FRAME_SECONDS)
 RESUMES_WITHIN = 1.4  # seconds; speech this soon after a turn may be more of it
+TYPED_MARGIN = 2  # grammar words, by which a typed turn shows that it is in another language
 
 STAGES = ("transcribe", "plan", "prefill", "first phrase", "speak")
 
@@ -42,7 +46,8 @@ class LocalSession:
     def __init__(self, backend: "LocalBackend", context: Context) -> None:
         self._backend, self._context = backend, context
         self._answerer: Answerer
-        self._voice: Voice | None = None
+        voices = Voices(context.speech, context.voice, lambda why: context.report(Notice(why)))
+        self._voices = voices if context.speak else None
         self._whisper: Whisper
         self._expected: LogitBias | None = None
         self._tasks = Tasks(self._on_failure)
@@ -59,7 +64,8 @@ class LocalSession:
         await self._backend.prepare(
             hears=context.live, speaks=context.speak, voice=context.voice, reads=bool(context.page)
         )
-        self._voice = await self._backend.voice(context.voice) if context.speak else None
+        if self._voices:
+            await self._voices.get(context.speech.languages[0])
         if context.live:
             await self._open_ears()
         self._answerer = await self._backend.answerer(context)
@@ -67,7 +73,7 @@ class LocalSession:
 
     def hear(self, frame: Frame) -> None:
         if not self._utterance:
-            self._utterance, self._looked_at = Utterance(self._whisper, self._expected), FIRST_LOOK - NEXT_LOOK
+            self._utterance, self._looked_at = self._new_utterance(), FIRST_LOOK - NEXT_LOOK
             self._resumes = self._last_turn if time.monotonic() - self._last_turn_at < RESUMES_WITHIN else ""
         utterance = self._utterance
         utterance.add(frame)
@@ -87,16 +93,21 @@ class LocalSession:
     def send_speech(self, frames: Sequence[Frame]) -> None:
         async def work() -> None:
             await self._open_ears()
-            if text := await Utterance(self._whisper, self._expected, frames).words():
-                self._context.report(reports.Heard(text))
-                await self._answer(text)
+            utterance = self._new_utterance(frames)
+            text = await utterance.words()
+            if utterance.foreign:
+                raise InputError(languages.unchosen_message(utterance.foreign, self._context.speech.languages))
+            if text:
+                self._report_heard(text, utterance.language)
+                await self._answer(text, utterance.language)
             else:
                 self._context.report(reports.Ignored())
 
         self._replying = self._tasks.spawn(work())
 
     def send_text(self, text: str) -> None:
-        self._replying = self._tasks.spawn(self._answer(text))
+        language = languages.identify(text, (self._context.speech.languages[0], *languages.CODES), TYPED_MARGIN)
+        self._replying = self._tasks.spawn(self._answer(text, language))
 
     def end_reply(self, turn: Turn) -> None:
         _cancel(self._replying, self._idling)
@@ -119,45 +130,68 @@ class LocalSession:
         if self._context.page and not self._expected:
             self._expected = self._whisper.expect(self._context.page.text)
 
-    async def _answer(self, text: str) -> None:
+    def _new_utterance(self, frames: Sequence[Frame] = ()) -> Utterance:
+        return Utterance(self._whisper, self._expected, frames, self._context.speech.languages)
+
+    def _report_heard(self, text: str, language: str) -> None:
+        """The language that was just spoken is the likeliest for the next turn."""
+        speech = self._context.speech
+        speech.languages = tuple(dict.fromkeys((language, *speech.languages)))
+        self._context.report(reports.Heard(text))
+
+    def _request(self, text: str, language: str) -> str:
+        """Without the persona's name, which would only blur what is asked."""
+        return request_in(text, self._context.names, language) or text
+
+    @property
+    def _audible(self) -> str:
+        """Our own words, which the microphone may be picking up."""
+        return self._saying + self._context.recited()
+
+    async def _answer(self, text: str, language: str) -> None:
         _cancel(self._idling)
-        draft = Draft(self._voice, self._report)
+        draft = Draft(self._voices, language, self._report)
         draft.release()
-        await self._write(draft, await self._answerer.plan(text))
+        await self._write(draft, await self._answerer.plan(self._request(text, language)))
 
     async def _look_ahead(self, utterance: Utterance) -> None:
         if text := await self._turn_so_far(utterance):
-            await self._answerer.anticipate(text)
+            await self._answerer.anticipate(self._request(text, utterance.language))
 
     async def _turn_so_far(self, utterance: Utterance) -> str:
         """The user's words, if there are any yet. They end a reply in progress."""
         text = await utterance.words()
-        if not turns.has_words(text) or is_echo(text, self._saying):
+        language, audible = utterance.language, self._audible
+        if utterance.foreign or not turns.has_words(text, language) or is_echo(text, audible):
             return ""
-        if self._saying and utterance.voiced < STRAY_FRAMES and not turns.breaks_in(text, self._saying):
+        if audible and utterance.voiced < STRAY_FRAMES and not turns.breaks_in(text, audible, language):
             return ""
-        if self._saying and turns.starts_afresh(text):
+        if audible and turns.starts_afresh(text, language):
             self._resumes = ""
         if self._replying:
             self._context.report(reports.Interrupted())
-        return turns.joined(self._resumes, text)
+        return turns.joined(self._resumes, text, language)
 
     async def _try_ending(self, utterance: Utterance) -> None:
         """Runs from the first silent frame, and is cancelled if the voice comes back."""
         silent_at = time.monotonic()
         if not (text := await self._turn_so_far(utterance)):
             await asyncio.sleep(silent_at + turns.AFTER_REQUEST - time.monotonic())
-            echo = bool(self._saying) and is_echo(utterance.latest, self._saying)
+            echo = is_echo(utterance.latest, self._audible)
+            if utterance.foreign and not self._audible:
+                self._context.report(
+                    Notice(languages.unchosen_message(utterance.foreign, self._context.speech.languages))
+                )
             self._forget_speech()
             return self._context.report(reports.Ignored(echo))
         _cancel(self._idling)
         stages = [silent_at, time.monotonic()]
-        plan = await self._answerer.plan(text)
+        plan = await self._answerer.plan(self._request(text, utterance.language))
         stages.append(time.monotonic())
         chance = await self._answerer.chance_of_end(plan)
         stages.append(time.monotonic())
-        wait = turns.patience(text, chance)
-        draft = Draft(self._voice, self._report)
+        wait = turns.patience(self._request(text, utterance.language), chance, utterance.language)
+        draft = Draft(self._voices, utterance.language, self._report)
         writing = self._tasks.spawn(self._write(draft, plan))
         try:
             await asyncio.sleep(silent_at + wait - time.monotonic())
@@ -166,7 +200,7 @@ class LocalSession:
             raise
         self._forget_speech()
         self._context.report(reports.TurnEnded())
-        self._context.report(reports.Heard(text))
+        self._report_heard(text, utterance.language)
         self._replying, self._last_turn, self._last_turn_at = writing, text, silent_at
         if owed_call(self._context.tools):  # It was the answer to a tool's question, which the plan could not know.
             writing.cancel()
