@@ -62,25 +62,7 @@ async def reply(
             return
         if not (offered and run_tool):
             raise AioverlayError("The model kept calling tools, and gave no answer.")
-<<<<<<< HEAD
         gap = " " if text else gap
-=======
-        calls, rounds, gap = calls[:calls_left], rounds - 1, " " if text else gap
-        calls_left -= len(calls)
-        messages.append({"role": "assistant", "content": text, "calls": calls})
-        results = [await run(call, run_tool) for call in calls]
-        if any(result.recital for result in results):  # The tool gives the rest of the reply itself.
-            return
-        for number, (call, result) in enumerate(zip(calls, results, strict=True)):
-            room = (model.window - REPLY_ROOM - model.count(messages, tools)) // (len(calls) - number)
-            messages.append(
-                _fitted(model, call, result.text + NO_VISION * bool(result.images and not model.vision), room)
-            )
-        if model.vision and (images := [image for result in results for image in result.images]):
-            messages.append({"role": "user", "content": "This is what the tool returned.", "images": images})
-        if model.count(messages, tools) + REPLY_ROOM * 3 // 2 > model.window:
-            rounds = 0
->>>>>>> a87f796 (Hear, take turns and reply in the language that is spoken)
 
 
 async def run(call: ToolCall, run_tool: RunTool) -> ToolResult:
