@@ -15,11 +15,15 @@ NAME, FOLDER, WEIGHTS = "test/tiny", "test--tiny", "GET model.safetensors"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
 
-@pytest.fixture
-def ask(tmp_path):
-    """Random weights never finish a reply by themselves, so a schema ends it."""
-    (schema := tmp_path / "schema.json").write_text('{"const": 7}')
-    return lambda model=NAME, **more: run("chat", "-m", model, "--schema", schema, "Hello.", **more)
+def ask(model=NAME):
+    """Prints the reply or the error. The Prompt API needs no other model, and a schema ends what random weights say."""
+    return python(f"""
+        from aioverlay import AioverlayError
+        try:
+            print(await (await lm.create(model={str(model)!r})).prompt("Hello.", schema={{"const": 7}}))
+        except AioverlayError as error:
+            print(error)
+    """)
 
 
 def pull(model=NAME, **more):
@@ -42,7 +46,7 @@ def size(folder):
     return sum(file.stat().st_size for file in folder.iterdir())
 
 
-def test_the_first_use_says_what_it_fetches_and_later_ones_ask_nothing(hub, store, ask, tmp_path):
+def test_the_first_use_says_what_it_fetches_and_later_ones_ask_nothing(hub, store, tmp_path):
     first = ask()
     assert first.out == "7\n" and f"{size(hub.folder) / 1000:.1f} kB" in first.err and FOLDER in first.err
     assert [path.parent for path in tmp_path.rglob("*.safetensors")] == [hub.folder]
@@ -52,10 +56,10 @@ def test_the_first_use_says_what_it_fetches_and_later_ones_ask_nothing(hub, stor
     assert (ask().out, pull().err, hub.asked) == ("7\n", "", [])
 
 
-def test_a_folder_is_converted_with_no_hub_and_left_as_it_was(hub, ask):
+def test_a_folder_is_converted_with_no_hub_and_left_as_it_was(hub):
     before = size(hub.folder)
     assert ask(hub.folder).out == "7\n" and not hub.asked and size(hub.folder) == before
-    assert "not a model folder" in ask(hub.folder.parent, status=2).err
+    assert "not a model folder" in pull(hub.folder.parent, status=2).err
 
 
 def test_capabilities_download_nothing_and_the_monitor_counts_bytes(hub):
@@ -153,10 +157,10 @@ def test_two_first_runs_at_once_fetch_once(hub):
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:100], lambda data: data[::-1]], ids=["cut", "changed"])
-def test_a_damaged_model_names_its_repair(store, ask, damage):
+def test_a_damaged_model_names_its_repair(store, damage):
     pull()
     (file := store / FOLDER / "decoder00.bin").write_bytes(damage(file.read_bytes()))
-    assert f"aioverlay models pull {NAME}" in ask(status=1).err
+    assert f"aioverlay models pull {NAME}" in ask().out
     pull()
     assert ask().out == "7\n"
 
