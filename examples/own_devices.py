@@ -30,7 +30,7 @@ async def lamp() -> str:
 
 async def main() -> None:
     backend = LocalBackend(os.environ.get("AIOVERLAY_MODEL"), endpoint=os.environ.get("AIOVERLAY_ENDPOINT"))
-    tools = [Tool("lamp", "Turns the lamp on.", lamp)]  # for a server's model: the on-device one calls none of yours
+    tools = [Tool("lamp", "Turns the lamp on.", lamp)]
     talk = Conversation(backend, capturer=Recording(), player=Meter(), tools=tools)
     seen: asyncio.Queue[events.Event] = asyncio.Queue()
     talk.subscribe(seen.put_nowait)

@@ -59,6 +59,8 @@ def test_the_tolerance_catches_a_setting_that_is_left_out(name, setting, tmp_pat
         {"rope_scaling": {"type": "linear", "factor": 2.0}},
         {"rope_parameters": {"rope_type": "yarn", "factor": 4.0, "rope_theta": 1e6}},
         {"rope_parameters": {"rope_type": "llama3", "factor": 32.0, "rope_theta": 5e5}, "rope_scaling": None},
+        {"rope_parameters": {"rope_type": "default"}, "rope_scaling": {"type": "linear", "factor": 2.0}},
+        {"hidden_act": "relu"},
         {"model_type": "granitemoe"},
         {"quantization_config": {"quant_method": "awq"}},
     ],

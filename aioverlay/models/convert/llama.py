@@ -36,7 +36,7 @@ def _part(graph: Graph, weights: Weights, layers: range) -> None:
     config = weights.config
     width, heads, last = config["hidden_size"], config["num_attention_heads"], config["num_hidden_layers"] - 1
     kv_heads, head = config.get("num_key_value_heads", heads), config.get("head_dim") or width // heads
-    theta = (config.get("rope_parameters") or config).get("rope_theta", 10_000)
+    theta = (config | (config.get("rope_parameters") or {})).get("rope_theta", 10_000)
     angles = np.outer(np.arange(config["max_position_embeddings"]), theta ** (-np.arange(0, head, 2) / head))
     rotation = [graph.constant(wave(angles).astype(np.float32)) for wave in (np.cos, np.sin)]
 
@@ -54,7 +54,8 @@ def _part(graph: Graph, weights: Weights, layers: range) -> None:
         x = graph.lookup(weights[EMBEDDINGS] * config.get("embedding_multiplier", 1), ids)
     else:
         x = graph.input("hidden", FLOAT, 1, "new", width)
-    shape = {"heads": heads, "kv_heads": kv_heads, "head": head, "scale": config.get("attention_multiplier")}
+    scale = float(config.get("attention_multiplier", 1)) if config["model_type"] == "granite" else None
+    shape = {"heads": heads, "kv_heads": kv_heads, "head": head, "scale": scale}
     for index in layers:
         layer = f"model.layers.{index}"
         normed = norm(x, f"{layer}.input_layernorm")
@@ -79,9 +80,10 @@ def framing(source: Path) -> dict[str, Any]:
     It refuses a model that cannot be converted, and needs no weights to do so.
     """
     config = json.loads((source / "config.json").read_bytes())
-    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
-    scaled = rope.get("rope_type", rope.get("type", "default")) != "default"
-    if config.get("model_type") not in FAMILIES or scaled or config.get("quantization_config"):
+    ropes = [config.get(key) or {} for key in ("rope_parameters", "rope_scaling")]
+    scaled = any(rope.get("rope_type", rope.get("type", "default")) != "default" for rope in ropes)
+    unusual = scaled or config.get("quantization_config") or config.get("hidden_act", "silu") != "silu"
+    if config.get("model_type") not in FAMILIES or unusual:
         raise InputError("Only plain Llama and Granite models run on-device. Serve it with --backend openai.")
     settings = json.loads((source / "tokenizer_config.json").read_bytes())
     own_file = source / "chat_template.jinja"
