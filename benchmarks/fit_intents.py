@@ -72,9 +72,7 @@ def fit(embed: Embed) -> None:
     votes, left_out = regress(kernel, targets)
     threshold = threshold_for(examples, [labels.verdict(scores) for scores in left_out])
     report(examples, labels, left_out, threshold)
-    np.savez_compressed(
-        WEIGHTS, **space, votes=votes.astype(np.float16), threshold=threshold, digest=digest(examples)
-    )
+    np.savez_compressed(WEIGHTS, **space, votes=votes.astype(np.float16), threshold=threshold, digest=digest(examples))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 import asyncio
 from collections import Counter
+from unittest.mock import Mock
 
+import jsonschema
 import numpy as np
 import pytest
 
@@ -10,6 +12,8 @@ from aioverlay.answering.intents.examples import digest, read_all
 from aioverlay.answering.intents.labels import COMMANDS
 from aioverlay.answering.intents.likeness import words
 from aioverlay.models.loading import load_embedder
+from aioverlay.tools.narration import Narration
+from aioverlay.tools.page_tools import page_tools
 from benchmarks.fit_intents import regress
 
 EXAMPLES = read_all()
@@ -48,6 +52,17 @@ def test_no_utterance_is_an_example_twice():
 def test_every_command_has_examples_and_only_actions_have_arguments():
     assert {example.intent for example in EXAMPLES} >= COMMANDS
     assert {example.intent for example in EXAMPLES if example.arguments} <= ACTIONS
+
+
+def test_the_examples_have_the_arguments_that_the_tools_take():
+    scope = Mock()
+    schemas = {tool.name: tool.parameters for tool in (*page_tools(scope, Mock(), ""), *Narration(scope).tools())}
+    assert schemas.keys() - ACTIONS == {"read_page", "recall"}
+    validators = {
+        name: jsonschema.Draft202012Validator({**schemas[name], "additionalProperties": False}) for name in ACTIONS
+    }
+    actions = [example for example in EXAMPLES if example.intent in ACTIONS]
+    assert [example for example in actions if not validators[example.intent].is_valid(example.arguments)] == []
 
 
 def test_an_example_needs_no_model_whatever_its_case_and_punctuation():
@@ -108,6 +123,8 @@ def test_a_question_that_resembles_a_command_is_a_question(unseen, utterance):
         ("Extract every postcode.", "collect"),
         ("Explain the words that I highlighted.", "selection"),
         ("Write a short poem about snow.", "general"),
+        ("Do you know what time it is?", "clock"),
+        ("What time is the guided tour?", "ask"),
     ],
 )
 def test_requests_are_told_apart(unseen, utterance, name):
