@@ -51,8 +51,10 @@ def test_a_table_reads_the_same_however_it_was_saved(text, encoding, name):
         ("town,2024\nAyr,7", "| town | 2024 |\n| --- | --- |\n| Ayr | 7 |"),
         ('a,b\n"x,1\ny,2', '| a | b |\n| --- | --- |\n| "x | 1 |\n| y | 2 |'),
         ('a,b\n"x, y",3" nail', '| a | b |\n| --- | --- |\n| x, y | 3" nail |'),
+        ("Made:,May\na,b,c\nx,1,2", "Made: May\n\n| a | b | c |\n| --- | --- | --- |\n| x | 1 | 2 |"),
+        ("```csv\na,b\nx,1\n```\n", "| a | b |\n| --- | --- |\n| x | 1 |"),
     ],
-    ids=["title", "two tables", "no header", "years", "unclosed quote", "inches"],
+    ids=["title", "two tables", "no header", "years", "unclosed quote", "inches", "note", "fence"],
 )
 def test_untidy_tables(text, markdown):
     assert read(text, "a.csv") == markdown
@@ -120,6 +122,14 @@ def test_legacy_encodings_even_after_much_ascii(text, encoding):
 def test_utf8_is_read_despite_a_stale_charset_or_a_stray_byte():
     assert read("<meta charset=gb2312><p>灯塔很高", "a.html") == "灯塔很高"
     assert read("灯塔很高，夜里发光".encode() + b"\xff", "a.txt") == "灯塔很高，夜里发光\ufffd"
+
+
+def test_a_log_is_read_without_its_colours_and_a_stray_nul():
+    assert read("\x1b[32mok\x1b[0m\0 done") == "ok done"
+
+
+def test_an_email_whose_lines_were_padded():
+    assert read(b"Content-Transfer-Encoding: quoted-printable \r\rBuilt in 18= \r68.", "a.eml") == "Built in 1868."
 
 
 def test_gzip(monkeypatch):
@@ -206,6 +216,9 @@ def test_subtitles_are_paragraphs_with_their_times(text):
         ("a.csv", b"a,b\n" * 100 + b"c," * 50, "limit of 1,000 cells"),
         ("a.csv", b"a," + b"b" * 200_000, "cell past the limit"),
         ("a.srt", b"a" * (2**22 + 1), "limit of 4 MB for subtitles"),
+        ("a.vtt", b"WEBVTT\n\n00:01.000 --> 00:02.000\n" + b"{" * 9000, "in one subtitle"),
+        ("a.eml", b"\n" * (mail.MAX_LINES + 1), "1,000,000 lines"),
+        ("a.csv", b"," * 3_000_000, "1,000,000 cells"),
         ("a.srt", b"Words", "damaged subtitle"),
         ("a.ipynb", b'{"cells": [1]}', "damaged notebook"),
         ("a.eml", b"To: " + b"a@b.test,\n " * 10_000, "in one header"),

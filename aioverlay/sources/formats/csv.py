@@ -10,7 +10,7 @@ from itertools import islice
 from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
 from aioverlay.sources.formats.file import File
-from aioverlay.sources.formats.grid import Grid
+from aioverlay.sources.formats.grid import MAX_CELLS, Grid
 
 SEPARATORS = "\t;,|"  # Where two fit, the earlier wins: a comma may be a decimal one.
 SAMPLE_CHARS = 16_384
@@ -23,9 +23,13 @@ _NAME = re.compile(rf"(?:[\w(%#$£€][^=;{{}}<>`]{{0,{MAX_NAME}}}(?<![!:]))?")
 
 def read(file: File) -> Page:
     text = file.text()
+    if text.startswith("```"):  # It was copied from a chat.
+        text = text.partition("\n")[2].rstrip().removesuffix("```")
     stated = _STATED.match(text)
     text = text[stated.end() :] if stated else text
     separator, grid = stated[1] if stated else _separator(text), Grid(file)
+    if text.count("\n") > MAX_CELLS or text.count(separator) > 2 * MAX_CELLS:  # Some may be within quotes.
+        raise file.past_limit(MAX_CELLS, "cells")
     try:
         for row in _rows(text, separator):
             grid.add(dict(enumerate(row)))

@@ -24,6 +24,7 @@ _OPENINGS = {
     "code": r"#!/|<\?php|diff --git ",
     "mail": r"(?:[\w-]+:[^\n]*\n(?:[ \t][^\n]*\n)*)+?(?i:mime-version|message-id|content-type|received):",
 }
+_NOT_TEXT = re.compile("[\0-\x06\ufffd]")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -42,7 +43,7 @@ def detect(file: File) -> Format:
     if stated and stated.module == "pdf" and b"%PDF-" in file.data[:1024]:
         return stated
     start = webencodings.decode(file.data[:SAMPLE_BYTES], webencodings.lookup(file.charset or "") or "utf-8")[0]
-    if "\0" in start:
+    if "\0" in start and len(_NOT_TEXT.findall(start)) > 1 + len(start) // 1000:  # A log may hold a stray NUL.
         if stated and stated.is_binary:
             raise file.damaged(stated.label)
         raise InputError(f"{file.name} is a binary file of a kind that cannot be read. Save it as PDF or UTF-8 text.")

@@ -34,8 +34,9 @@ class File:
         return PurePosixPath(self.file_name).suffix[1:].lower()
 
     def text(self, declared: str | None = None) -> str:
-        """With plain newlines. `declared` is the encoding that the document itself names."""
-        return re.sub(r"\r\n?", "\n", decode(self.data, self.charset, declared))
+        """With plain newlines and no colour codes. `declared` is the encoding that the document itself names."""
+        text = decode(self.data, self.charset, declared).replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+        return re.sub(r"\x1b\[[\d;]*[mK]", "", text)
 
     def gunzipped(self, limit: int) -> "File":
         import gzip

@@ -88,14 +88,20 @@ class Grid:
 
 def _is_data(row: Row, below: Row) -> bool:
     """A row is no header if it has numbers where the next has. Years and dates may be the names of columns."""
-    numbers, next_numbers = ({n for n, text in each.items() if _NUMBER.fullmatch(text)} for each in (row, below))
-    return numbers == next_numbers and not all(_YEAR.fullmatch(row[n]) for n in numbers)
+    return _numbers(row) == _numbers(below) and not all(_YEAR.fullmatch(row[n]) for n in _numbers(row))
 
 
 def _header_at(rows: list[Row]) -> int:
-    """The header is the first row that fills most of the table's width. Titles and notes may come before it."""
-    usual = sorted(map(len, rows))[len(rows) * 3 // 4]
-    return next((n for n, row in enumerate(rows[: MAX_TITLE_ROWS + 1]) if len(row) * 2 >= usual + (usual < 4)), 0)
+    """The header is the first full row if that has words over numbers, or else the first that is half full."""
+    usual, top = sorted(map(len, rows))[len(rows) * 3 // 4], rows[: MAX_TITLE_ROWS + 1]
+    full = next((n for n, row in enumerate(top) if len(row) >= usual), 0)
+    if full + 1 < len(rows) and not _numbers(rows[full]) and _numbers(rows[full + 1]):
+        return full
+    return next((n for n, row in enumerate(top) if len(row) * 2 >= usual + (usual < 4)), 0)
+
+
+def _numbers(row: Row) -> set[int]:
+    return {column for column, text in row.items() if _NUMBER.fullmatch(text)}
 
 
 def _sections(rows: list[Row]) -> Iterator[list[Row]]:
@@ -104,8 +110,7 @@ def _sections(rows: list[Row]) -> Iterator[list[Row]]:
     for n, row in enumerate(rows):
         if section and row and not rows[n - 1]:
             header = next((other for other in rows[n : n + 4] if len(other) > 1), {})
-            has_numbers = any(_NUMBER.fullmatch(section[-1].get(column, "")) for column in header)
-            if len(section) > 1 and has_numbers and not any(map(_NUMBER.fullmatch, header.values())):
+            if len(section) > 1 and not _numbers(header) and _numbers(section[-1]) & header.keys():
                 yield section
                 section = []
         section += [row] if row else []

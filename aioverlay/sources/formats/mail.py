@@ -11,6 +11,7 @@ from aioverlay.sources.formats import html
 from aioverlay.sources.formats.file import File, decode
 from aioverlay.sources.formats.markdown import markdown_page
 
+MAX_LINES = 1_000_000
 MAX_PARTS = 2000
 MAX_HEADER_BYTES = 2**16  # Parsing one takes time in the square of its length.
 MAX_DEPTH = 20
@@ -21,6 +22,10 @@ _LONG_HEADER = re.compile(rb"^(?:subject|from|to|cc|date|content-[\w-]+):.*+(?:\
 
 def read(file: File) -> Page:
     data = file.text().encode() if file.data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")) else file.data
+    if max(map(data.count, (b"\n", b"\r"))) > MAX_LINES:
+        raise file.past_limit(MAX_LINES, "lines")
+    # The library takes spaces after a header's value as part of it.
+    data = b"\n".join(line.rstrip(b" \t") for line in data.splitlines())
     if len(re.findall(rb"^--\S", data, re.M)) > 10 * MAX_PARTS or data.lower().count(b"\ncontent-type:") > MAX_PARTS:
         raise file.past_limit(MAX_PARTS, "parts")
     if any(len(header) > MAX_HEADER_BYTES for header in _LONG_HEADER.findall(data)):

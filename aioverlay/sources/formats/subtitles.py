@@ -9,6 +9,7 @@ from pysubs2.exceptions import Pysubs2Error
 from aioverlay.core.page import Page
 from aioverlay.sources.formats.file import File
 
+MAX_CUE_CHARS = 5000  # The library may take time in the square of it.
 MAX_PAUSE_MS = 3000
 PARAGRAPH_CHARS = 300  # after which the next full stop ends it
 
@@ -19,7 +20,9 @@ _BETWEEN_CUES = re.compile(r"(?<=\n\n)(?:(?:NOTE|STYLE|REGION)\b(?:.++\n?)*+|(?!
 
 
 def read(file: File) -> Page:
-    text = file.text().lstrip()
+    text = re.sub(r"\n\s*\n", "\n\n", file.text().strip())
+    if max(map(len, text.split("\n" if text.startswith("[") else "-->"))) > MAX_CUE_CHARS:
+        raise file.past_limit(MAX_CUE_CHARS, "characters in one subtitle")
     if text.startswith("WEBVTT"):
         text = _BETWEEN_CUES.sub("", text)
     try:
