@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from aioverlay.backends.limits import CONTEXT_CHARS
 
@@ -45,9 +45,14 @@ class BackendKind:
 def _cascade(given: ModelSettings) -> "Backend":
     from aioverlay.backends.cascade import LocalBackend
 
-    sampling: dict[str, Any] = {"temperature": given.temperature, "top_k": given.top_k}
-    window: dict[str, Any] = {"window": given.context_window} if given.context_window else {}
-    return LocalBackend(given.model, endpoint=given.endpoint, api_key=given.api_key, **sampling, **window)
+    return LocalBackend(
+        given.model,
+        endpoint=given.endpoint,
+        api_key=given.api_key,
+        temperature=given.temperature,
+        top_k=given.top_k,
+        window=given.context_window,
+    )
 
 
 def _gemini(given: ModelSettings) -> "Backend":

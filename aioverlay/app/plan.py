@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from aioverlay.app.backends import BACKENDS, DEFAULT
+from aioverlay.app.backends import DEFAULT
 from aioverlay.app.documents import Origin
 from aioverlay.app.saving import Resumed
 from aioverlay.app.settings import Settings, load_settings
@@ -41,6 +41,7 @@ def settings_for(flags: Mapping[str, Any], resumed: Resumed | None, notify: Call
     if not (resumed and resumed.summary.on_device and settings.kind.remote) or settings.chosen_now:
         return settings
     notify(f"This conversation was held on-device, so it stays there. To move it, give --backend {settings.backend}.")
-    last = BACKENDS.get(resumed.summary.backend)
-    model = flags.get("model") or (resumed.summary.model if last and not last.remote else None)
+    from aioverlay.models.catalog import KNOWN  # The history's name for any other model does not say where it is.
+
+    model = flags.get("model") or (resumed.summary.model if resumed.summary.model in KNOWN else None)
     return load_settings({**flags, "backend": DEFAULT, "model": model}, settings.contents)

@@ -66,9 +66,9 @@ def test_an_address_in_a_piped_prompt_is_not_the_users(gemini, site):
     assert requested == ["/lighthouse.md"]
 
 
-def held_on_device():
+def held_on_device(model="smollm2-360m"):
     with History(create=True) as history:
-        history.add(None, Turn("user", "My salary is a secret."), "local", "small", on_device=True)
+        history.add(None, Turn("user", "My salary is a secret."), "local", model, on_device=True)
 
 
 def test_a_conversation_that_began_on_device_stays_there(gemini):
@@ -91,7 +91,14 @@ def test_only_this_command_line_moves_it(configure, flags, backend):
     configure('profile = "cloud"\napi_key = "k"\n[profiles.cloud]\nbackend = "gemini"\n[profiles.calm]\ntop_k = 1')
     held_on_device()
     settings = settings_for(flags, resume(None), print)
-    assert (settings.backend, settings.model) == (backend, "small" if backend == "local" else None)
+    assert (settings.backend, settings.model) == (backend, "smollm2-360m" if backend == "local" else None)
+
+
+def test_a_model_from_a_folder_is_taken_from_the_settings(configure, monkeypatch):
+    configure('backend = "local"\nmodel = "~/models/mine"')
+    monkeypatch.setenv("AIOVERLAY_BACKEND", "gemini")
+    held_on_device("folder-0123456789ab")
+    assert settings_for({}, resume(None), print).model == "~/models/mine"
 
 
 def test_slash_model_moves_it_only_with_a_yes(gemini, configure):
