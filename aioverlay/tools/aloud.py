@@ -5,22 +5,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from aioverlay.core.errors import ToolError
 from aioverlay.core.events import Activity, Delta, Doing, Event, Notice, Reply, State, StateChanged, UserTurn
 from aioverlay.core.gate import is_echo
-from aioverlay.core.tools import Answer, Question, Tool, ToolResult
+from aioverlay.core.tools import Answer, Question, Say, Tool, ToolResult
 from aioverlay.core.transcript import Transcript, Turn
+from aioverlay.language.for_the_ear import for_the_ear
+from aioverlay.language.languages import ENGLISH
+from aioverlay.models.voices import Voices, is_installed
 from aioverlay.tools.answers import answer_in
 
 if TYPE_CHECKING:
     from aioverlay.core.conversation import Conversation
 
 ECHO_SECONDS = 0.3  # A voice that begins this soon after ours may still be ours.
-HOW_TO_ASK = (
-    "Nothing was done. Put that question to the user in those words, and stop. "
-    "If they agree, call this tool again with the same arguments."
+ASKING = (
+    "Nothing was done. The user is being asked that question, by another voice. Say nothing. "
+    "When they answer, call this tool again with the same arguments."
 )
 
 
@@ -72,7 +76,9 @@ class Aloud:
             try:
                 return await tool.run(**args)
             except _UnansweredError as question:
-                return ToolResult(f"{question}\n{HOW_TO_ASK}", ok=False, asks=True)
+                return ToolResult(
+                    f"{question}\n{ASKING}", ok=False, asks=True, recital=partial(self._say, str(question))
+                )
 
         def owed() -> dict[str, Any] | None:
             asked = self._answered()
@@ -85,8 +91,7 @@ class Aloud:
         if self._asked and not self._asked.turn and self._asked.action != action:
             raise ToolError("That has to wait for the answer to my question.")
         self._asked = _Asked(*_call.get(), action, self._place)
-        choices = "yes, always or no" if question.offers_always else "yes or no"
-        self._conversation.emit(Notice(f"{question.text} Say {choices}."))  # A model may reword what it says.
+        self._conversation.emit(Notice("Say yes, always or no." if question.offers_always else "Say yes or no."))
         raise _UnansweredError(question.text)
 
     @contextmanager
@@ -98,6 +103,15 @@ class Aloud:
         yield
         if first:
             self._asked = None
+
+    async def _say(self, question: str, say: Say) -> None:
+        """In our own voice, since a model that a page has swayed could put another question."""
+        conversation, audio = self._conversation, None
+        if conversation.player:
+            name = conversation.voice if is_installed(conversation.voice) else None
+            voices = Voices(conversation.speech, name, lambda why: conversation.emit(Notice(why)))
+            audio = await voices.speak(for_the_ear(question), ENGLISH, 0)
+        say(question, audio)
 
     def _answered(self) -> _Asked | None:
         asked, turns = self._asked, self._conversation.transcript.turns

@@ -6,8 +6,9 @@ import sys
 import pytest
 
 from aioverlay.app.layers import config_path
-from tests.support.command import objects, run
+from tests.support.command import EXAMPLES, objects, run
 from tests.support.gemini_server import Reply
+from tests.support.openai_server import calls, openai_server, says
 from tests.support.terminal import CTRL_D, Terminal
 
 SERVERS = json.dumps({"mcpServers": {"time": {"command": sys.executable, "args": ["-m", "mcp_server_time"]}}})
@@ -59,3 +60,21 @@ def test_nothing_is_taken_from_the_working_folder_and_mistakes_are_named(gemini,
     result = run("chat", "--lines", "--allow", "time", input="/tools\n", cwd=servers.parent)
     assert "No MCP server is set" in result.err and "--allow time names no MCP server" in result.err
     assert "Cannot read none.json" in run("chat", "Hello", "--mcp", "none.json", status=2).err
+
+
+def test_a_spoken_yes_on_gemini(gemini, servers):
+    heard = iter(["What is the time?", "Oui."])
+    gemini.hears = lambda _: next(heard)
+    gemini.replies += [ASKS_THE_TIME, ASKS_THE_TIME]
+    result = run("talk", "--mcp", servers, *["--mock-audio", EXAMPLES / "hello.wav"] * 2)
+    question = 'Run time.get_current_time with {"timezone": "Asia/Tokyo"}?'
+    assert result.out.splitlines()[1:] == [f"Assistant: {question}", "You: Oui.", "Assistant: Done."]
+    assert ["+09:00" in str(each) for each in gemini.tool_results] == [False, True]
+
+
+def test_a_served_model_calls_the_tools(servers):
+    function = {"name": "time__get_current_time", "arguments": '{"timezone": "Asia/Tokyo"}'}
+    with openai_server(calls({"index": 0, "id": "1", "function": function}), says("Late.")) as server:
+        flags = "--backend", "openai", "--endpoint", server.url, "--mcp", servers, "--allow", "time"
+        assert run("chat", "What is the time?", *flags).out == "Late.\n"
+    assert "+09:00" in server.asked[1]["messages"][-1]["content"]

@@ -49,6 +49,7 @@ class Shop:
 
     async def says(self, text, *, to_the_end=True):
         self.session.report(reports.Said(text), reports.Spoke(fakes.voice(30), len(text)), reports.Finished())
+        await fakes.settle()
         self.player.advance(1e9 if to_the_end else self.player.queued - 0.001)
         await fakes.settle()
 
@@ -59,7 +60,7 @@ class Shop:
         await self.hears("I have cold feet.")
         result = await self.buys()
         assert result.asks and not result.ok and result.text.startswith(f"{QUESTION}\n")
-        await self.says(QUESTION, **how)
+        await self.says("Shall I read on?", **how)
 
     @property
     def owed(self):
@@ -68,7 +69,11 @@ class Shop:
 
 @pytest.fixture
 async def shop(monkeypatch):
+    async def speak(*_):
+        return fakes.voice(30)
+
     shop = Shop()
+    monkeypatch.setattr(aloud.Voices, "speak", speak)
     monkeypatch.setattr(aloud, "time", SimpleNamespace(monotonic=lambda: shop.now))
     async with shop.conversation:
         yield shop
@@ -76,7 +81,8 @@ async def shop(monkeypatch):
 
 async def test_a_yes_is_for_that_one_action_once(shop):
     await shop.asks()
-    assert Notice(f"{QUESTION} Say yes or no.") in shop.events and not shop.owed
+    assert shop.conversation.transcript.turns[-1].text == QUESTION  # The model's own words are dropped.
+    assert Notice("Say yes or no.") in shop.events and not shop.owed
     await shop.hears("Ja, bitte.")
     assert shop.owed == ("buy", {"what": "socks"})
     assert (await shop.buys()).ok

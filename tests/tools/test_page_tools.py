@@ -172,9 +172,10 @@ async def test_a_tab_that_the_user_passes_through_never_reaches_the_server(start
     await talk.on("Diagnosis")
     run = {tool.name: tool.run for tool in talk.conversation.tools}
     assert "Welcome home" in await run["read_page"]()
-    for name, args in [("scroll", ["down"]), ("find_text", ["Confidential"]), ("reload", []), ("close_tab", [])]:
+    calls = {"scroll": {"direction": "down"}, "find_text": {"text": "Confidential"}, "reload": {}, "close_tab": {}}
+    for name, args in calls.items():
         with pytest.raises(Exception, match="moved to another page"):
-            await run[name](*args)
+            await run[name](**args)
     assert not [word for word in ("Diagnosis", "Confidential", "/secret") if word in talk.uploaded]
 
 
