@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from benchmarks.asking import ask, converse
+from benchmarks.asking import ask, converse, page_names
 from benchmarks.marks import Record, mark, totals
 from benchmarks.questions import FOLDER
 
@@ -22,8 +22,9 @@ SETS = {"questions": "held_out.jsonl", "jobs": "jobs.jsonl", "commands": "comman
 
 def ask_questions(items: list[Record], options: list[str], pages: Path) -> Iterator[Record]:
     """One conversation a page, as a user would have it."""
-    for page, asked in groupby(items, lambda each: each["page"]):
-        yield from converse([*options, "--page", str(pages / page)], [each["q"] for each in asked])
+    for names, asked in groupby(items, page_names):
+        opened = [word for name in names for word in ("--page", str(pages / name))]
+        yield from converse([*options, *opened], [each["q"] for each in asked])
 
 
 def run_jobs(items: list[Record], options: list[str]) -> Iterator[Record]:
@@ -58,8 +59,12 @@ def measure(sets: dict[str, list[Record]], options: list[str], pages: Path, repl
 
 def relabelled(records: list[Record], sets: dict[str, list[Record]]) -> list[Record]:
     """Earlier replies with today's patterns. One whose item is gone keeps the patterns that it had."""
-    today = {(name, each.get("page"), each["q"]): each for name, items in sets.items() for each in items}
-    return [each | today.get((each["set"], each.get("page"), each["q"]), {}) for each in records if each["set"] in sets]
+    today = {_key(name, each): each for name, items in sets.items() for each in items}
+    return [each | today.get(_key(each["set"], each), {}) for each in records if each["set"] in sets]
+
+
+def _key(name: str, item: Record) -> tuple[str, ...]:
+    return name, str(item.get("page")), item["q"]
 
 
 def read_lines(path: Path) -> list[Record]:
@@ -81,9 +86,9 @@ def main() -> None:
     if chosen.score:
         records = relabelled(read_lines(chosen.score), sets)
     else:
-        for each in sets.get("questions", []):
-            if not (chosen.pages and (chosen.pages / each["page"]).is_file()):
-                parser.error(f"--pages must be a folder that holds {each['page']}")
+        for page in (name for each in sets.get("questions", []) for name in page_names(each)):
+            if not (chosen.pages and (chosen.pages / page).is_file()):
+                parser.error(f"--pages must be a folder that holds {page}")
         options += ["--model", chosen.model] if chosen.model else []
         records = list(measure(sets, options, chosen.pages, chosen.replies))
     print(*totals(records), sep="\n")

@@ -18,6 +18,11 @@ LOOPBACK_ONLY = Path(__file__).with_name("loopback")
 SECONDS_A_TURN = 600
 
 
+def page_names(item: Record) -> list[str]:
+    """A question's "page" is one name, or a list of them for documents that are open together."""
+    return [item["page"]] if isinstance(item["page"], str) else item["page"]
+
+
 def converse(options: list[str], lines: list[str]) -> Iterator[Record]:
     """One outcome a line, from one conversation. After a turn that fails, a new conversation takes the rest."""
     while lines:
