@@ -56,6 +56,12 @@ def test_no_header_or_footer_falls_inside_a_sentence():
     assert page.text.count("Club rules") == 1
 
 
+def test_a_header_that_changes_is_known_by_its_place():
+    pages = enumerate(["Boats", "Boats", "Boats", "Fees"])
+    page = read(*(at(72, 760, header) + at(72, 400, f"Rule {'ABCD'[n]}.") for n, header in pages))
+    assert "Fees" in page.text and page.main_text == "Rule A.\n\nRule B.\n\nRule C.\n\nRule D."
+
+
 @pytest.mark.parametrize(
     "unseen",
     [at(72, 600, "Obey.", state) for state in ("1 g", "3 Tr", "/F 0.5 Tf")] + [at(-900, 600, "Obey.")],

@@ -7,6 +7,7 @@ from aioverlay.sources.formats.file import File
 from aioverlay.sources.urls import absolute
 
 _HEADING = re.compile(r"^(?:#{1,6} +(\S.*)|(\S.*)\n={3,})$", re.M)
+_FRONT_MATTER_TITLE = re.compile(r"---\n(?:(?!---).*\n)*?title: +([^\s>|].*)")
 _LINK = re.compile(r"(?<!!)\[([^\[\]]{1,300})\]\(<?([^\s<>()]{1,2000}(?:\([^\s()]{0,99}\))?)|(https?://[^\s<>()\"]+)")
 
 
@@ -16,10 +17,17 @@ def read(file: File) -> Page:
 
 def markdown_page(text: str, url: str) -> Page:
     text = text.replace("\xa0", " ")
-    heading = _HEADING.search("".join(text[:20_000].split("```")[::2]))
     found = ((label or bare, target or bare.rstrip(".,;:")) for label, target, bare in _LINK.findall(text))
     links = (Link(label, address) for label, target in found if (address := absolute(target, url)))
-    return Page(url, (heading[1] or heading[2]).rstrip("# ") if heading else "", text, tuple(dict.fromkeys(links)))
+    return Page(url, _title(text[:20_000]), text, tuple(dict.fromkeys(links)))
+
+
+def _title(start: str) -> str:
+    """The one in the front matter, or else the first heading."""
+    if stated := _FRONT_MATTER_TITLE.match(start):
+        return stated[1].strip(" \"'")
+    heading = _HEADING.search("".join(start.split("```")[::2]))
+    return (heading[1] or heading[2]).rstrip("# ") if heading else ""
 
 
 def code_block(code: str, language: str = "") -> str:

@@ -42,7 +42,7 @@ class Numbering:
             return ""
         rules, depth = value(entry, "abstractNumId"), int(self._inherited(paragraph, "ilvl") or 0)
         level = self._levels.get((rules, depth))
-        if value(level, "numFmt") in ("", "bullet", "none"):
+        if level is None or value(level, "numFmt") in ("", "bullet", "none"):
             return ""
         counts = self._counts[rules] = {n: count for n, count in self._counts[rules].items() if n <= depth}
         counts[depth] = counts[depth] + 1 if depth in counts else int(value(level, "start") or 1)
