@@ -1,10 +1,14 @@
 """Several documents, and images."""
 
+import asyncio
+import threading
+
 import pytest
 
 from aioverlay.backends.gemini import documents
+from aioverlay.backends.gemini.reply import PendingReply
 from aioverlay.core import events
-from aioverlay.core.page import Image, Page
+from aioverlay.core.page import Image, Page, Source
 from aioverlay.core.persona import Persona
 from aioverlay.core.tools import Tool, ToolResult
 from tests.support.fakes import silence, until, voice
@@ -33,6 +37,31 @@ async def test_each_document_is_given_once_under_its_name(start, server, persona
     for page in (FERRY, BUS):
         (part,) = (part for part in server.connections[0].instruction if page.text in part)
         assert page.name in part
+
+
+@pytest.mark.parametrize("how", ["typed", "recorded", "live"])
+async def test_a_reply_carries_the_passage_and_the_document_that_it_rests_on(start, how):
+    replies = ("It leaves the market square at ten.", "You are welcome.")
+    stage = await start(*replies, page=FERRY, documents=[BUS], live=how == "live")
+    assert (await ask(stage, how), await ask(stage, how)) == replies
+    assert [reply.source for reply in stage.seen(events.Reply)] == [Source("Bus", BUS.text), None]
+
+
+async def test_a_reply_that_is_cut_during_the_search_does_not_end_the_next(start, server, monkeypatch):
+    searching, may_end = threading.Event(), threading.Event()
+
+    def slow_search(_):
+        searching.set()
+        may_end.wait(30)
+
+    monkeypatch.setattr(PendingReply, "source", slow_search)
+    stage = await start("One.", Reply("Two is longer.", pace=0.05), page=FERRY, player=None)
+    stage.talk.send("first")
+    await until(searching.is_set)
+    asking = asyncio.create_task(stage.talk.ask("second"))
+    await until(lambda: len(server.questions) == 2)
+    may_end.set()
+    assert (await asking).text == "Two is longer."
 
 
 async def test_documents_may_be_added_and_dropped(start, server):

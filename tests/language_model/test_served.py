@@ -33,7 +33,8 @@ async def test_tools_are_run_by_clones_too(create):
 
 
 @pytest.mark.parametrize(
-    ("call", "told"), [(("{", "add"), "not JSON"), (("[]", "add"), "Wrong arguments"), (("{}", "other"), "no tool")]
+    ("call", "told"),
+    [(("{", "add"), "not a JSON"), (('{"a": "x"}', "add"), "Wrong arguments"), (("{}", "other"), "no tool")],
 )
 async def test_the_model_is_told_of_a_bad_call(create, call, told):
     with openai_server(calls(fragment(*call)), says("Sorry.")) as server:

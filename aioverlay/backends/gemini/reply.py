@@ -8,6 +8,7 @@ from aioverlay.backends.gemini.service import Timing
 from aioverlay.backends.gemini.timer import Timer
 from aioverlay.core import reports
 from aioverlay.core.interfaces import Context
+from aioverlay.core.page import Source
 from aioverlay.core.sound import Frame
 
 NOT_TRANSCRIBED = "(not transcribed)"
@@ -59,6 +60,13 @@ class PendingReply:
         if not (self.said or self._held):
             self._held, self._written = self._written, ""
         self._release()
+
+    def source(self) -> Source | None:
+        """The passage that the reply rests on. The search is imported late, since it loads numpy."""
+        from aioverlay.answering.citing import source_of
+
+        question = self.question if isinstance(self.question, str) else self.heard
+        return source_of(self.said, self._context.documents, question)
 
     def start_over(self) -> None:
         self.sent += 1

@@ -1,5 +1,6 @@
 """The ApiSession: works out which turn each message belongs to, and what to ask again after a drop."""
 
+import asyncio
 from collections.abc import Sequence
 from enum import Enum, auto
 
@@ -51,7 +52,8 @@ class GeminiSession:
         self._untold: list[codec.Part] = []  # What the model has yet to be given: images, and news of a cut reply.
         self._reconnecting = False
         self._reply_due = Timer(self._on_reply_overdue)
-        self._tools = Tasks(lambda _, error: self._finish(_failed(f"A tool failed unexpectedly: {error!r}")))
+        self._tasks = Tasks(lambda _, error: self._finish(_failed(f"The reply failed unexpectedly: {error!r}")))
+        self._citing: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
         try:
@@ -68,7 +70,7 @@ class GeminiSession:
         self._take_reply()
         self._listener.take()
         await self._connection.close()
-        await self._tools.join()
+        await self._tasks.join()
 
     def describe(self) -> str:
         return self._briefing.describe()
@@ -251,7 +253,7 @@ class GeminiSession:
             self._on_result(reply, call, self._briefing.result)
         elif reply.calls.count <= MAX_CALLS:
             reply.begun = True
-            reply.calls.running[call.id] = self._tools.spawn(self._run(reply, call))
+            reply.calls.running[call.id] = self._tasks.spawn(self._run(reply, call))
             reply.report_heard()
         elif reply.calls.count <= MAX_CALLS + MAX_REFUSED_CALLS:
             self._connection.send([codec.result(call, NO_MORE_CALLS, ok=False)])
@@ -341,11 +343,22 @@ class GeminiSession:
             self._playing = reply.said
             if not (outcome or reply.said.strip() or reply.played):
                 outcome = _failed(failures.NO_RESULT if self._briefing.result else failures.EMPTY_REPLY)
+            if not (outcome or self._briefing.result) and any(page.text for page in self._context.documents):
+                self._citing = self._tasks.spawn(self._cite_and_finish(reply))
+                return
         self._report(outcome or reports.Finished())
+
+    async def _cite_and_finish(self, reply: PendingReply) -> None:
+        """In a thread, since the first search of long documents takes a while."""
+        if source := await asyncio.to_thread(reply.source):
+            self._report(reports.Cited(source))
+        self._report(reports.Finished())
 
     def _take_reply(self) -> PendingReply | None:
         reply, self._reply = self._reply, None
         self._reply_due.cancel()
+        if self._citing:
+            self._citing.cancel()
         if reply:
             reply.cancel()
         return reply
