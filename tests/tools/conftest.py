@@ -4,6 +4,7 @@
 
 import json
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 import pytest
 
@@ -18,10 +19,22 @@ from tests.support.gemini_server import GeminiServer, Reply
 from tests.support.web import html
 
 
+class Recording(GeminiBackend):
+    """Keeps each result as its session gets it."""
+
+    def session(self, context):
+        async def run_tool(name, args):
+            self.results.append(result := await context.run_tool(name, args))
+            return result
+
+        return super().session(replace(context, run_tool=run_tool))
+
+
 class Talk:
     def __init__(self, server, web):
         self.server, self.web, self.asked, self.agrees = server, web, [], False
-        self.conversation = Conversation(GeminiBackend("k", endpoint=server.url))
+        self.conversation = Conversation(Recording("k", endpoint=server.url))
+        self.conversation.backend.results = []
 
     async def ask(self, question):
         self.asked.append(question.text)
@@ -29,10 +42,10 @@ class Talk:
 
     async def calls(self, said, *calls):
         """The results of the calls that the model makes when the user says this."""
-        self.results = []
+        results = self.conversation.backend.results = []
         self.server.replies.append(Reply("Done.", calls=list(calls)))
         await self.conversation.ask(said)
-        return self.results
+        return results
 
     async def call(self, said, name, **args):
         (result,) = await self.calls(said, (name, args))
@@ -50,7 +63,7 @@ class Talk:
 
 
 @pytest.fixture
-async def start(web, monkeypatch):
+async def start(web):
     async def begin(*, page=None, chromium=None, can_ask=True, allow=()):
         talk, browser = Talk(stack.enter_context(GeminiServer(playback=0)), web), None
         conversation = talk.conversation
@@ -60,12 +73,6 @@ async def start(web, monkeypatch):
             await stack.enter_async_context(browser)
         ask = talk.ask if can_ask else None
         talk.registry = Registry(conversation, browser=browser, ask=ask, allow=allow, search_url=f"{web.url}/search?q=")
-
-        async def recorded(*args, call=tools.call):
-            talk.results.append(result := await call(*args))
-            return result
-
-        monkeypatch.setattr(tools, "call", recorded)
         await stack.enter_async_context(conversation)
         return talk
 

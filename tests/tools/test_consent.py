@@ -63,7 +63,6 @@ async def test_only_an_order_for_that_control_in_this_turn_counts(showing):
 
 async def test_a_piped_prompt_is_not_the_users_word(start, web):
     talk = await start()
-    talk.results = []
     talk.server.replies.append(Reply("Done.", calls=[("open_url", {"url": f"{web.url}/secret"})]))
     await talk.conversation.ask(f"Open {web.url}/secret", piped=True)
     assert talk.asked == [f"Open {web.url}/secret?"] and not web.requests
