@@ -21,6 +21,7 @@ NEEDS_VISION = ("look",)
 # Words such as "next" and "go back" mean one thing while a text is being read aloud, and another at other times.
 READING = ("read_aloud", "control_reading")
 WHILE_READING = {("go_back", None): "back", ("control_video", "pause"): "stop", ("control_video", "play"): "resume"}
+NOT_READING = {"repeat": "repeat", "stop": "quiet", "resume": "last_reply", "next": "last_reply"}
 GOING_ON = {"scroll": "scroll", "find_text": "next_match", "next_match": "next_match"}
 
 
@@ -35,7 +36,9 @@ def in_context(intent: Intent, earlier: Sequence[Turn]) -> Intent:
         return intent
     if action in ("next", "resume") and last and last.name in GOING_ON:
         return Intent(GOING_ON[last.name], intent.probability, last.args if last.name == "scroll" else {})
-    return Intent({"repeat": "repeat", "stop": "quiet"}[action], 1, {}) if action in ("repeat", "stop") else intent
+    if action in ("next", "resume") and not earlier:
+        return Intent("scroll", intent.probability, {"direction": "down"})
+    return Intent(NOT_READING[action], intent.probability, {}) if action in NOT_READING else intent
 
 
 def fitting(tools: Sequence[Tool], request: str, intent: Intent, embedder: "Embedder") -> list[Tool]:

@@ -112,6 +112,8 @@ async def _in_words(desk: Desk, request: str, intent: Intent, may_hurry: bool) -
     read = desk.read if hurried else material.lead_length
     before = [turn.text for turn in desk.earlier[-2:] if turn.role == "user" and len(request.split()) < 6]
     excerpt = await desk.excerpt(" ".join([request, *before]), read) if name != "summarise" else []
+    if intent.doubt and desk.abilities.guided and not (context.page and context.page.piped):
+        excerpt.append(Part("status", prompts.NOTHING_DONE))
     cached = not excerpt and read == desk.read
     return Ask(request, desk.messages(request, read, excerpt), factual=factual, hurried=hurried, cached=cached)
 
