@@ -91,7 +91,8 @@ class Desk:
     def messages(self, request: str, read: int, parts: Sequence[Part] = ()) -> list[Message]:
         """The whole prompt for a request. The conversation gives way to a request that is very long."""
         opening, turn = self.opening(read), self.prompts.turn(request, parts)
-        if images := [image for page in self.context.documents for image in page.images]:
+        pictured = [page for page in self.context.documents if self.model.vision or not page.images_optional]
+        if images := [image for page in pictured for image in page.images]:
             turn[-1]["images"] = images
         room = self.window - REPLY_ROOM
         for messages in ([*opening, *self.history(), *turn], [*opening, *turn]):

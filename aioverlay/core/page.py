@@ -50,6 +50,7 @@ class Page:
     loaded: bool = True
     clutter_at: int | None = None  # where the main content ends in `text`, if menus and the like follow it
     images: tuple[Image, ...] = field(default=(), repr=False)  # what only a model with vision can read
+    images_optional: bool = False  # whether the text is worth reading without them, as in a partly scanned PDF
     piped: bool = False  # It came on standard input, so it is the subject of the request.
 
     def __post_init__(self) -> None:

@@ -189,7 +189,7 @@ def test_an_address_is_the_users_only_if_they_gave_all_of_it():
 def test_a_text_file_loads_no_heavy_library(tmp_path):
     (tmp_path / "a.md").write_text("# A")
     script = "import sys, pathlib; from aioverlay.sources.load import read_page; read_page(pathlib.Path(sys.argv[1]))"
-    heavy = "{'httpx2', 'selectolax', 'pypdfium2', 'websockets', 'psutil'}"
+    heavy = "{'httpx2', 'selectolax', 'pypdfium2', 'websockets', 'psutil', 'chardet', 'lxml', 'PIL', 'pathspec'}"
     script += "; assert 'asyncio' not in sys.modules; import aioverlay.tools.page_tools"
     script += f"; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.md"], check=True)

@@ -79,7 +79,9 @@ def test_a_scan_says_so_and_carries_its_first_pages(monkeypatch):
 
 
 def test_scanned_pages_among_others_are_named():
-    assert "partly a scan (pages 2-3 of 3)" in read(["Words."], PICTURE, PICTURE).text
+    mixed = read(["Words."], PICTURE, PICTURE)
+    assert "partly a scan (pages 2-3 of 3)" in mixed.text and mixed.images_optional
+    assert not read(PICTURE).images_optional
     report = read(PICTURE, *([f"Chapter {letter}."] for letter in "ABCDEF"))
     assert report.text.startswith("(Page 1 is a picture or a scan") and not report.images
 

@@ -1,14 +1,13 @@
 """The table of formats. Each has a module here whose `read` makes a Page of a File, and which loads when needed."""
 
-from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 MB = 2**20
 MAX_BYTES = 64 * MB
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     module: str
     label: str  # what a message calls such a file
     extensions: str

@@ -26,9 +26,8 @@ def read(file: File) -> Page:
     picture.draft(None, (LONG_SIDE, LONG_SIDE))  # A JPEG can be decoded at a smaller size.
     if picture.width * picture.height > MAX_PIXELS:
         raise file.past_limit(MAX_PIXELS, "pixels")
-    first = (
-        " This is the first of its frames." if picture.format != "MPO" and getattr(picture, "is_animated", 0) else ""
-    )
+    has_frames = picture.format != "MPO" and getattr(picture, "is_animated", False)
+    first = " This is the first of its frames." if has_frames else ""
     is_photo = picture.format in ("JPEG", "MPO", "HEIF", "AVIF", "WEBP")
     notice = f"(This is a picture. Only a model with vision can see what it shows.{first})"
     return Page(text=notice, images=(encoded(_on_white(picture), "JPEG" if is_photo else "PNG"),))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from email import message_from_bytes, policy
-from email.message import EmailMessage
+from email.message import MIMEPart
 from urllib.parse import urljoin
 
 from aioverlay.core.page import Page
@@ -40,7 +40,7 @@ def read(file: File) -> Page:
     return _letter(message, file, 1)
 
 
-def _saved_page(message: EmailMessage, body: EmailMessage, file: File) -> Page:
+def _saved_page(message: MIMEPart, body: MIMEPart, file: File) -> Page:
     url = _header(body, "Content-Location") or file.url
     sheets = {
         _header(part, "Content-Location"): part for part in message.walk() if part.get_content_type() == "text/css"
@@ -54,7 +54,7 @@ def _saved_page(message: EmailMessage, body: EmailMessage, file: File) -> Page:
     return replace(page, title=page.title or _header(message, "Subject"))
 
 
-def _letter(message: EmailMessage, file: File, depth: int) -> Page:
+def _letter(message: MIMEPart, file: File, depth: int) -> Page:
     """Its HTML is preferred to its plain text, since that is what a mail program shows."""
     if depth > MAX_DEPTH:
         raise file.past_limit(MAX_DEPTH, "messages within one another")
@@ -75,7 +75,7 @@ def _letter(message: EmailMessage, file: File, depth: int) -> Page:
     return Page(title=subject, text="\n\n".join(filter(None, blocks)), links=tuple(links))
 
 
-def _shown_parts(message: EmailMessage) -> list[EmailMessage]:
+def _shown_parts(message: MIMEPart) -> list[MIMEPart]:
     shown, pending = [], [message]
     while pending:
         part = pending.pop()
@@ -89,14 +89,14 @@ def _shown_parts(message: EmailMessage) -> list[EmailMessage]:
     return shown
 
 
-def _text(part: EmailMessage) -> str:
+def _text(part: MIMEPart) -> str:
     data = part.get_payload(decode=True)
     charset = part.get_content_charset()
     text = decode(data if isinstance(data, bytes) else b"", None if charset == "us-ascii" else charset)
     return re.sub(r"\r\n?", "\n", text)
 
 
-def _header(message: EmailMessage, name: str) -> str:
+def _header(message: MIMEPart, name: str) -> str:
     try:
         return " ".join(str(message.get(name, "")).split())
     except (

@@ -56,6 +56,7 @@ def _read(document: pypdfium2.PdfDocument, name: str) -> Page:
         text="\n\n".join([text, "# Headers and footers", *margins]) if margins else text,
         clutter_at=len(text) if margins else None,
         images=tuple(picture(document[n]) for n in images),
+        images_optional=bool(images) and len(scanned) < len(pages),
     )
 
 
