@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from aioverlay.backends.gemini import service
+from aioverlay.backends.gemini.connection import Connection
 from aioverlay.core import events
 from aioverlay.core.errors import AioverlayError
 from aioverlay.core.events import Doing, State
@@ -201,9 +202,11 @@ async def test_a_key_revoked_later_stops_the_conversation(start, server):
 
 
 @pytest.mark.parametrize("steps", range(10))
-async def test_it_stops_at_any_step_of_losing_the_connection(start, server, steps):
+async def test_it_stops_at_any_step_of_losing_the_connection(start, server, monkeypatch, steps):
+    opened, open_ = [], Connection.open
+    monkeypatch.setattr(Connection, "open", lambda self: opened.append(self) or open_(self))
     stage = await start()
-    connection = stage.talk._sessions.current._connection
+    (connection,) = opened
     server.drop()
     while connection.up:
         await asyncio.sleep(0)
