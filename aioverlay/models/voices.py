@@ -8,7 +8,7 @@ from aioverlay.core.errors import AioverlayError, InputError
 from aioverlay.core.sound import Audio, Speech
 from aioverlay.language import languages
 from aioverlay.language.languages import ENGLISH
-from aioverlay.models import catalog, loading, store
+from aioverlay.models import catalog, store
 from aioverlay.models.catalog import Model
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Voices:
     async def load(self, language: str) -> "Voice":
         """Raises AioverlayError if the voice cannot be had."""
         from aioverlay.engines.tts import Voice
+        from aioverlay.models import loading
 
         if (model := self.model(language)) not in self._loaded:
             self._loaded[model] = await loading.load(model, Voice)
