@@ -43,7 +43,7 @@ async def assemble(plan: Plan, notify: Notify, confirm: Confirm) -> AsyncIterato
                 speaks=bool(player),
                 reads=plan.follows_browser or any(isinstance(origin, str) for origin in plan.origins),
                 voice=settings.voice,
-                loads=plan.loads_first,
+                loads=not plan.interactive,
             )
         )
         stack.callback(models.cancel)
@@ -55,6 +55,7 @@ async def assemble(plan: Plan, notify: Notify, confirm: Confirm) -> AsyncIterato
             transcript=resumed.transcript if resumed else None,
             voice=settings.voice,
             schema=plan.schema,
+            interactive=plan.interactive,
             push_to_talk=settings.push_to_talk and bool(capturer),
             speech=settings.speech(),
         )

@@ -31,7 +31,7 @@ class Plan:
     speaker: Need = Need.NO
     has_recordings: bool = False
     output: Path | BinaryIO | None = None  # Where the replies' sound is written.
-    loads_first: bool = True  # Otherwise the models are only fetched, and the first session loads them.
+    interactive: bool = False  # Somebody is at the keyboard, and can type while the first session loads the models.
     verbose: bool = False
 
 

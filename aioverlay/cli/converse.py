@@ -27,7 +27,7 @@ def carry_out(job: Job, display: Display) -> NoReturn:
 
 
 async def _converse(job: Job, display: Display) -> int:
-    plan = replace(job.plan, loads_first=not job.interactive)  # The REPL can be typed into while the models load.
+    plan = replace(job.plan, interactive=job.interactive)
     async with AsyncExitStack() as stack:
         assembling = asyncio.create_task(stack.enter_async_context(assemble(plan, display.notify, process.confirm)))
         try:
@@ -37,7 +37,6 @@ async def _converse(job: Job, display: Display) -> int:
             await asyncio.wait([assembling])
         _choose_views(job, display)
         assistant.conversation.subscribe(display)
-        assistant.conversation.interactive |= job.interactive
         turns = Turns(assistant, job)
         if job.interactive:
             from aioverlay.cli.interactive import Interactive

@@ -50,13 +50,14 @@ class Conversation:
         voice: str | None = None,
         schema: dict[str, Any] | None = None,
         push_to_talk: bool = False,
+        interactive: bool = False,
         speech: Speech | None = None,
     ) -> None:
         self.backend, self.capturer, self.player = backend, capturer, player
         self.persona, self.voice, self.schema = persona or Persona.default(), voice, schema
         self.tools, self.transcript, self.push_to_talk = list(tools), transcript or Transcript(), push_to_talk
         self.speech = speech or Speech()
-        self.interactive = capturer is not None  # Whether a reply may rest on what has been read by then.
+        self.interactive = interactive or capturer is not None  # A reply may then rest on what has been read so far.
         self._machine = Machine(remote=backend.remote, speaks=player is not None, push_to_talk=push_to_talk)
         self._inbox: deque[Input] = deque()
         self._stepping = False
