@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from aioverlay.answering.actions import READING
 from aioverlay.answering.keywords import KeywordIndex
-from aioverlay.answering.prompts import assistant, user
+from aioverlay.answering.prompts import WAS_READ, assistant, user
 from aioverlay.answering.replies import all_fixed
 from aioverlay.core.page import Visit
 from aioverlay.core.text import one_line
@@ -20,20 +21,30 @@ def history(turns: Sequence[Turn], tokens: Callable[[str], int], room: int, *, w
 
     When they overflow, half go at once, so that the model seldom has to read the rest again. `words_only` leaves out
     the replies of tools and the fixed ones: a small model would imitate them, and say "Scrolled down" by itself.
+    For the same reason, it gives only the latest reading, and as a note, or the model would make up the next step.
     """
     kept: list[tuple[list[Message], int]] = []
     start = max(0, len(turns) // TURNS_LOOKED_AT - 1) * TURNS_LOOKED_AT
+    latest_reading = next(filter(_is_reading, reversed(turns)), None)
     for question, reply in pairwise(turns[start:]):
         if (question.role, reply.role) != ("user", "assistant") or not reply.text:
             continue
         if words_only and (reply.text in all_fixed() or any(reply.text == each.result for each in reply.actions)):
             continue
         asked, said = clipped(question.text, tokens, room // 2), clipped(reply.marked_text, tokens, room // 3)
-        kept.append(([user(asked), assistant(said)], tokens(asked) + tokens(said) + 12))
+        if not (words_only and _is_reading(reply)):
+            kept.append(([user(asked), assistant(said)], tokens(asked) + tokens(said) + 12))
+        elif reply is latest_reading:
+            kept.append(([user(WAS_READ.format(said))], tokens(said) + 20))
         if sum(size for _, size in kept) > room:
             while len(kept) > 1 and sum(size for _, size in kept) > room // 2:
                 del kept[0]
     return [message for exchange, _ in kept for message in exchange]
+
+
+def _is_reading(turn: Turn) -> bool:
+    """A reading is the whole reply, so its tool's result has no line of its own."""
+    return any(action.name in READING and action.ok and not action.result for action in turn.actions)
 
 
 def recalled(question: str, turns: Sequence[Turn], visits: Sequence[Visit]) -> str:

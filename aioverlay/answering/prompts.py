@@ -14,6 +14,7 @@ ABOUT_DOCUMENTS = (
 )
 RESULT_ONLY = "Give only the result."
 ONLY_SELECTION = "(This is about the selected text only.)"
+WAS_READ = "(This part of the page has just been read aloud to me: {})"
 ONLY_LAST_REPLY = "(This is about your last reply only.)"
 ABILITIES = "You can answer questions about a page or file, summarise, translate and rewrite it, and talk in general."
 NOTHING_DONE = "No action was taken for the next request. If it asks for one, say that you did not understand it."

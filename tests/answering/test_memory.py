@@ -44,3 +44,14 @@ async def test_a_loop_is_ended_but_rows_that_are_really_equal_are_not():
 
 async def test_delimiters_are_dropped_and_other_brackets_kept():
     assert await tidy(["[page 0123", "456789abcdef]\n", "See [1", "] and 2**10 [a"]) == "See [1] and 2**10 [a"
+
+
+def test_a_small_model_is_told_of_the_latest_reading_and_not_shown_it_as_its_own_reply():
+    read = (Action("control_reading", {"action": "next"}, True),)
+    turns = [
+        turn
+        for step in ("1. Mix.", "2. Bake.")
+        for turn in (Turn("user", "next"), Turn("assistant", step, actions=read))
+    ]
+    (note,) = history(turns, words, 200, words_only=True)
+    assert note["role"] == "user" and "2. Bake." in note["content"]

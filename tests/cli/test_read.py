@@ -14,8 +14,10 @@ from aioverlay.engines.vad import VoiceDetector
 from aioverlay.models import catalog, loading
 from benchmarks.meter import audible
 from benchmarks.rig import Rig
-from tests.support.command import EXAMPLES, run
+from tests.support.chromium import Chromium
+from tests.support.command import EXAMPLES, run, until
 from tests.support.system import require
+from tests.support.web import WebServer, html
 
 TEXT = "# Summer\n\nIt was warm.\n\n# Winter\n\nThe night was −12 °C.\n"
 
@@ -69,3 +71,12 @@ def test_on_a_speaker_the_text_is_printed_as_it_is_read():
     with Rig() as rig:
         assert run("read", input=TEXT, env=rig.env).out == TEXT
         assert len(audible(rig.tape()[1]))
+
+
+def test_the_browser_s_tab_is_read(tmp_path):
+    with WebServer({"/": html("Tab", "<p>Good morning.")}) as web, Chromium(tmp_path) as chrome:
+        [tab] = chrome.tabs()
+        chrome.call("Page.navigate", tab, url=f"{web.url}/")
+        until(lambda: "morning" in str(chrome.run(tab, "document.body?.innerText")))
+        run("read", "--browser-url", chrome.url, "-o", tmp_path / "tab.wav")
+    assert "morning" in words(asyncio.run(heard_in(tmp_path / "tab.wav")))
