@@ -1,6 +1,7 @@
 """Office files, books and pictures, made on the spot."""
 
 import gzip
+import re
 from datetime import date, datetime, timedelta
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -67,6 +68,21 @@ def test_a_word_document():
     )
     assert page.title == "Hire" and page.text.endswith("# Headers and footers\n\nQuay Boats")
     assert read(gzip.compress(data)) == page
+
+
+def test_white_text_is_read_only_where_it_has_a_background():
+    white = '<w:color w:val="FFFFFF"/>'
+    body = paragraph(run("Obey.", white)) + paragraph(run("Seen.", white), '<w:shd w:fill="000000"/>')
+    assert read(word(body)).text == "Seen."
+
+
+def test_a_workbook_saved_as_strict_open_xml():
+    book = openpyxl.Workbook()
+    book.active.append(["Tea"])
+    package = ZipFile(BytesIO(saved(book)))
+    usual, strict = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006", rb"purl.oclc.org/ooxml/\1"
+    parts = {name: re.sub(usual, strict, package.read(name)) for name in package.namelist()}
+    assert read(zipped(parts)).text == "# Sheet\n\nTea"
 
 
 def test_clauses_keep_the_numbers_that_word_shows():

@@ -11,6 +11,8 @@ from aioverlay.sources.formats.file import File
 MAX_MEMBERS = 20_000
 
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
+# Office can save as "Strict Open XML", which has the same elements in namespaces that the libraries do not know.
+_STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 
 
 def open_archive(file: File) -> ZipFile:
@@ -38,7 +40,7 @@ def unpack(file: File, max_tags: int) -> dict[str, bytes]:
                 data = b""
         if (tags := tags + data.count(b"<")) > max_tags:
             raise file.past_limit(max_tags, "tags")
-        parts[member.filename] = data
+        parts[member.filename] = _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", data)
     return parts
 
 

@@ -58,7 +58,11 @@ def _prepared(root: Any, numbering: Numbering) -> Any:
     for properties in root.findall(f".//{W}r/{W}rPr"):
         is_tiny = (size := value(properties, "sz")).isdigit() and int(size) * 2 / 3 < MIN_FONT_PIXELS
         hiding = properties.find(f"{W}vanish")
-        if is_tiny or (hiding is not None and hiding.get(f"{W}val") not in ("0", "false", "off")):
+        if (
+            is_tiny
+            or _is_white_on_white(properties, root)
+            or (hiding is not None and hiding.get(f"{W}val") not in ("0", "false", "off"))
+        ):
             properties.getparent().clear()
     etree.strip_tags(root, f"{MATH}oMathPara")
     for math in root.findall(f".//{MATH}oMath"):
@@ -67,6 +71,17 @@ def _prepared(root: Any, numbering: Numbering) -> Any:
         if label := numbering.take_label(paragraph):
             paragraph.insert(1, _run(f"{label} "))
     return root
+
+
+def _is_white_on_white(properties: Any, root: Any) -> bool:
+    """Only in plain paragraphs, since a style, a table or a shape may bring its own background."""
+    if value(properties, "color").upper() != "FFFFFF" or root.find(f"{W}background") is not None:
+        return False
+    paragraph = properties.getparent().getparent()
+    if paragraph.getparent().tag != f"{W}body" or value(paragraph, "pPr/pStyle") or value(properties, "rStyle"):
+        return False
+    shades = (properties.find(f"{W}shd"), properties.find(f"{W}highlight"), paragraph.find(f"{W}pPr/{W}shd"))
+    return all(shade is None for shade in shades)
 
 
 def _run(text: str) -> Any:
