@@ -16,6 +16,7 @@ from aioverlay.core import events
 from aioverlay.core.errors import InputError
 from aioverlay.core.events import State
 from aioverlay.core.page import Page
+from aioverlay.core.persona import Persona
 from aioverlay.core.sound import Audio
 from tests.support.fakes import Player, no_leaked_tasks, until
 from tests.support.gemini_server import GeminiServer, Reply
@@ -27,6 +28,7 @@ TOWER = Page("https://tower.example", "Tower", "The tower is 38 metres tall.")
 MAST = Page("https://mast.example", "Mast", "The mast is 71 metres tall.")
 SCHEMA = {"type": "object", "properties": {"metres": {"type": "integer"}}, "required": ["metres"]}
 PATIENCE = 180
+PERSONA = Persona("You are a helpful assistant.")  # The small model declines too readily under the default persona.
 
 
 @contextmanager
@@ -51,7 +53,7 @@ def local():
 @contextmanager
 def openai():
     with llama_server() as endpoint:
-        yield lambda: LocalBackend(endpoint=endpoint)
+        yield lambda: LocalBackend(endpoint=endpoint, temperature=0)
 
 
 @pytest.fixture(scope="module", params=[gemini, local, openai])
@@ -64,7 +66,8 @@ def make_backend(request):
 @pytest.fixture
 async def start(make_backend):
     async def start(live=False, **options):
-        stage = Stage(backend=make_backend(), **{"player": None} | ({} if live else {"capturer": None}) | options)
+        options = {"player": None, "persona": PERSONA} | ({} if live else {"capturer": None}) | options
+        stage = Stage(backend=make_backend(), **options)
         await stack.enter_async_context(stage.talk)
         return stage
 
