@@ -1,10 +1,9 @@
-"""Text for the ear, and where it is cut."""
+"""Where a reply is cut for the voice."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aioverlay.answering.tidy import is_looping, tidied
 from aioverlay.language.phrases import MAX_WORDS, Phrases
 from aioverlay.language.sentences import sentences
 
@@ -77,18 +76,3 @@ def test_every_word_is_spoken_once_and_in_order(pieces, hurry):
 @given(st.lists(st.text("`*[]()\n .!a1:/h", max_size=8), max_size=20), st.booleans())
 def test_any_text_is_used_up(pieces, hurry):
     assert not "".join(pieces)[max([phrase.upto for phrase in cut(pieces, hurry)], default=0) :].strip()
-
-
-def test_a_loop_is_noticed_but_a_rule_is_not():
-    assert is_looping("Well. " + "The tower is very tall. " * 3)
-    assert is_looping("".join(f"{n}. The tower is very tall.\n" for n in range(1, 4)))
-    assert not is_looping("The tower is very tall. " * 2)
-    assert not is_looping("-" * 200)
-
-
-async def test_delimiters_are_dropped_even_in_pieces():
-    async def letters():
-        for letter in "<page-abcd>\nIf a <b, use <i></page-abcd> <":
-            yield letter
-
-    assert "".join([piece async for piece in tidied(letters())]) == "If a <b, use <i> <"
