@@ -30,7 +30,7 @@ from benchmarks.questions import FOLDER
 DATA = FOLDER / "answerability"
 FOLDS = 6
 PENALTY = 0.01  # on the squared weights, of features that are scaled to unit variance in all
-THRESHOLD = 0.0  # logits
+THRESHOLD = 2.0  # logits. Real pages and conversations score higher than these, and the model can still decline.
 
 
 async def states_of(model: LocalModel, name: str, questions: list[dict]) -> NDArray[np.float32]:

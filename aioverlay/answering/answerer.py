@@ -170,11 +170,11 @@ class Answerer:
         """A list may draw on all of a long input. Single values come from the passages that match the fields."""
         desk, schema = self._desk, self._context.schema or {}
         written = json.dumps(schema, ensure_ascii=False)
-        asked = f"{request}\n{prompts.AS_JSON.format(schema=written)}"
         if not self._context.documents:
-            value = await self._json(desk.messages(asked, 0), schema)
+            value = await self._json(desk.messages(f"{request}\n{prompts.AS_JSON} {written}", 0), schema)
         else:
-            asked, loose, lead = f"{asked}\n{prompts.NULLS}", extraction.relaxed(schema), desk.material.lead_length
+            loose, lead = extraction.relaxed(schema), desk.material.lead_length
+            asked = f"{prompts.FROM_THE_TEXT} {prompts.AS_JSON} {written}\n{request}"
             if '"array"' in written and not desk.material.fits:
                 value, parts = None, [Part(page.name, page.main_text) for page in desk.documents]
                 for part in self._reader(report).cut(parts, min(desk.abilities.piece, desk.room // 2)):
@@ -190,7 +190,7 @@ class Answerer:
         self, request: str, schema: dict[str, Any], prompt: Callable[[str], list[Message]], text: str
     ) -> Any:
         value = await self._json(prompt(request), schema)
-        return await extraction.verified(value, schema, f"{text}\n{request}", lambda q: self._is_absent(prompt(q)))
+        return await extraction.verified(value, schema, text, lambda question: self._is_absent(prompt(question)))
 
     async def _json(self, messages: list[Message], schema: dict[str, Any]) -> Any:
         written = "".join([piece async for piece in self._reply(messages, schema=schema)])
@@ -215,7 +215,7 @@ class Answerer:
         pieces = tool_loop.reply(
             self._model, messages, self._sampling, max_tokens=self._desk.abilities.reply, **options
         )
-        if self._local and "schema" not in options:
+        if self._local:
             return tidied(pieces, "\n".join(message["content"] for message in messages))
         return pieces
 

@@ -79,12 +79,14 @@ class Desk:
         return self.tokens("".join(passage.text for passage in unread))
 
     async def excerpt(self, query: str, read: int) -> list[Part]:
-        if self.material.is_complete(read):
+        index = self.material.index
+        only_clutter_is_left = self.material.fits and read >= index.main
+        if only_clutter_is_left and not any(at >= read for at in index.keywords.best(query, 2)):
             return []
         wanted = self.abilities.quick_excerpt if self.context.interactive else self.abilities.excerpt
         # Words alone find what a served model may need of the clutter, so a page that fits costs it no download.
         embedder = await self.embedder() if self.abilities.guided or not self.material.fits else None
-        ranked = await runtime.run(self.material.index.ranked, query, embedder)
+        ranked = await runtime.run(index.ranked, query, embedder)
         room = min(wanted, self._budget * 2 // 3 if not self.material.fits else self._budget // 6)
         return self.material.excerpt(ranked, read, room)
 

@@ -61,7 +61,9 @@ async def verified(value: Any, schema: Any, text: str, is_absent: IsAbsent) -> A
             return value
         written = f"{value:g}" if isinstance(value, float) else str(value)
         copied = [] if "format" in schema and "date" in schema["format"] else _COPIED.findall(written)
-        if not written.strip() or any(_squeezed(each) not in squeezed for each in copied if isinstance(value, str)):
+        if written.strip() in ("", "null") or any(
+            _squeezed(each) not in squeezed for each in copied if isinstance(value, str)
+        ):
             return None
         if known.issuperset(terms(written)) or not names:
             return value

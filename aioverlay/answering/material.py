@@ -45,9 +45,6 @@ class Material:
             first = next((at for at in everything if index.documents[at] is not index.documents[0]), index.main)
             self.lead_length = len(self._within(everything[:first], self._budget // 10))
 
-    def is_complete(self, read: int) -> bool:
-        return read == len(self.index.passages)
-
     def lead(self, read: int) -> list[Part]:
         """The first `read` passages, by document."""
         parts = []

@@ -44,7 +44,7 @@ async def plan(desk: Desk, request: str, *, may_hurry: bool = True) -> Plan:
 async def warm_up(desk: Desk) -> None:
     """Load the classifier and embed the passages, which the first request would else wait for."""
     await _intent(desk, "warm up")
-    await desk.excerpt("warm up", 0)
+    await runtime.run(desk.material.index.ranked, "warm up", await desk.embedder())
 
 
 def _resumed(desk: Desk, answer: str, name: str, arguments: dict[str, Any]) -> Plan:

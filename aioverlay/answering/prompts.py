@@ -21,8 +21,8 @@ NOTHING_DONE = "No action was taken for the next request. If it asks for one, sa
 NOT_THERE = "(The page does not say. Tell me so, in one short sentence.)"
 NOTES = "Write down the main points of this part of a longer text, in three sentences at most."
 COLLECT = "This is one part of a longer text. Give only the result, one item a line, or NONE if this part has none."
-AS_JSON = "Reply in JSON that fits this schema: {schema}"
-NULLS = "Take the facts from the text. Where it does not give a field's value, write null."
+AS_JSON = "Reply in JSON that fits this schema:"
+FROM_THE_TEXT = "A field that the text says nothing about is null. Fill in the others from the text."
 ARGUMENTS = "You turn a user's request into a tool's arguments, as JSON. Copy names and text from the request."
 
 

@@ -102,7 +102,9 @@ class LocalModel:
         if tools and not prefix and await runtime.run(self._wants_call, prompt):
             yield await self._call(prompt, tools, max_tokens)
             return
-        async with aclosing(self._decode(prompt, prefix, sampling, max_tokens, schema)) as pieces:
+        # After a tool's result, a small model is apt to write its call out again, as text.
+        barred = self._format.call_opening[:1] if messages[-1]["role"] == "tool" else []
+        async with aclosing(self._decode(prompt, prefix, sampling, max_tokens, schema, barred)) as pieces:
             async for piece in pieces:
                 yield piece
 
@@ -124,7 +126,13 @@ class LocalModel:
         return ToolCall(by_name[name].name, await value_after(f'[{{"name": {name}, "arguments":', schema))
 
     async def _decode(
-        self, prompt: list[int], prefix: str, sampling: Sampling, max_tokens: int, schema: dict[str, Any] | None
+        self,
+        prompt: list[int],
+        prefix: str,
+        sampling: Sampling,
+        max_tokens: int,
+        schema: dict[str, Any] | None,
+        barred: Sequence[int] = (),
     ) -> AsyncGenerator[str]:
         begun = self._format.encode(prefix)
         grammar: Grammar | None = None
@@ -133,8 +141,10 @@ class LocalModel:
         prompt, sample = prompt + begun, self._sampler(sampling)
         left = min(max_tokens, self.window - len(prompt) - DRAFT)
 
+        never = [*self._format.controls, *barred]
+
         def choose(logits: Logits) -> int | None:
-            logits[self._format.controls] = -np.inf
+            logits[never] = -np.inf
             token = grammar.choose(logits, sample) if grammar else sample(logits)
             return None if token == self._format.stop else token
 

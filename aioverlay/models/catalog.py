@@ -24,7 +24,7 @@ class Model:
     files: tuple[str, ...] = ()  # none: ask the hub
     download_bytes: int = 0
     memory_bytes: int = 0
-    conversion: int = 1  # raised when its converter's output changes, so that it is converted again
+    conversion: int = 2  # raised when its converter's output changes, so that it is converted again
 
 
 def voice(name: str | None = None) -> Model:
@@ -35,7 +35,8 @@ def voice(name: str | None = None) -> Model:
         raise InputError(f"{name!r} is not a Piper voice. Try one such as en_US-john-medium.")
     path = "/".join((*parts.group(2, 1, 3, 4), f"{name}.onnx"))
     revision = "787e2bde51f316fdd6727dbe37b765f37c766413"
-    return Model(name, "voice", "piper", "rhasspy/piper-voices", revision, (path, f"{path}.json"), 64 * MB)
+    files = (path, f"{path}.json")
+    return Model(name, "voice", "piper", "rhasspy/piper-voices", revision, files, 64 * MB, conversion=1)
 
 
 DEFAULT = Model(

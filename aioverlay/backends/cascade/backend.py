@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from aioverlay.engines.tts import Voice
     from aioverlay.engines.vad import VoiceDetector
 
-ON_DEVICE = Abilities(documents=3200, excerpt=900, quick_excerpt=350, piece=600, memory=600, reply=4096, guided=True)
+ON_DEVICE = Abilities(documents=3200, excerpt=900, quick_excerpt=350, piece=600, memory=300, reply=4096, guided=True)
 SERVED = Abilities(
     documents=20_000, excerpt=8000, quick_excerpt=4000, piece=3000, memory=20_000, reply=8192, guided=False
 )

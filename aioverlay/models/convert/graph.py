@@ -122,9 +122,10 @@ class Graph:
         mixed = (weight.reshape(-1, BLOCK) @ _HADAMARD).reshape(weight.shape)
         scales = np.abs(mixed).max(1) / 127 + np.float32(1e-12)
         mixed /= scales[:, None]
-        matrix = np.rint(mixed, out=mixed).astype(np.int8).T
+        # The weights are unsigned, since onnxruntime's product of unsigned and signed bytes saturates without VNNI.
+        matrix = (np.rint(mixed, out=mixed).astype(np.int8).view(np.uint8) ^ 128).T
         step, zero = self._byte_scale
-        product = self.op("Mul", self.op("MatMulIntegerToFloat", codes, matrix, step, scales, zero), peak)
+        product = self.op("Mul", self.op("MatMulIntegerToFloat", codes, matrix, step, scales, zero, zero), peak)
         return product if bias is None else self.op("Add", product, bias)
 
     def dense(self, x: str | tuple[str, str], weights: Weights, *names: str) -> str:
