@@ -164,7 +164,8 @@ class Answerer:
         if plan.manner == "digest":
             return reader.digest(plan.request, plan.parts, min(desk.abilities.documents // 2, desk.room))
         room = min(desk.abilities.piece, desk.room // 2)
-        return (reader.rewrite if plan.manner == "rewrite" else reader.collect)(plan.request, plan.parts, room)
+        read = {"rewrite": reader.rewrite, "collect": reader.collect, "count": reader.count}[plan.manner]
+        return read(plan.request, plan.parts, room)
 
     async def _extract(self, request: str, report: Reporter) -> Pieces:
         """A list may draw on all of a long input. Single values come from the passages that match the fields."""

@@ -104,6 +104,8 @@ async def _in_words(desk: Desk, request: str, intent: Intent, may_hurry: bool) -
     everything = [Part(page.name, page.main_text) for page in desk.documents if page.main_text.strip()]
     if everything and name == "rewrite":
         return ReadAll(request, everything, "rewrite")
+    if everything and name == "count" and (not material.fits or (context.page and context.page.piped)):
+        return ReadAll(request, everything, "count")
     if name in ("summarise", "collect") and not material.fits:
         return ReadAll(request, everything, "digest" if name == "summarise" else "collect")
 

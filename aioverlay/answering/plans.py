@@ -43,7 +43,7 @@ class Ask:
 class ReadAll:
     request: str
     parts: Sequence[Part]
-    manner: Literal["digest", "rewrite", "collect"]
+    manner: Literal["digest", "rewrite", "collect", "count"]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from aioverlay.answering import prompts
 from aioverlay.answering.material import Part
 from aioverlay.answering.passages import pieces
 
+SHOWN_ITEMS = 3
 Ask = Callable[[str, Part], AsyncGenerator[str]]  # from a request and the text that it is about, to the reply
 
 
@@ -26,20 +27,27 @@ class WholeReader:
             gap = "\n\n"
 
     async def collect(self, request: str, parts: Sequence[Part], room: int) -> AsyncGenerator[str]:
-        """Each piece's findings in turn. If each is a bare count, their sum."""
-        counts: list[str] | None = []
         gap = ""
+        async for found in self._findings(f"{request}\n{prompts.COLLECT}", parts, room):
+            yield gap + found
+            gap = "\n"
+        if not gap:
+            yield "None."
+
+    async def count(self, request: str, parts: Sequence[Part], room: int) -> AsyncGenerator[str]:
+        """A model lists things better than it counts them, so it is told how long its own list came to."""
+        listing = self._findings(prompts.TO_COUNT.format(request=request), parts, room)
+        items = [line async for found in listing for line in found.split("\n") if line.strip()[-1:] not in ("", ":")]
+        shown = "\n".join(items[:SHOWN_ITEMS])[:room]
+        tally = Part("a count over the whole text", f"The count is {len(items)}. It includes:\n{shown}")
+        async with aclosing(self._ask(request, tally)) as reply:
+            async for piece in reply:
+                yield piece
+
+    async def _findings(self, request: str, parts: Sequence[Part], room: int) -> AsyncGenerator[str]:
         for part in self.cut(parts, room):
-            result = await self.read(f"{request}\n{prompts.COLLECT}", part)
-            if result.strip("-*. ").upper() in ("NONE", ""):
-                continue
-            if counts is not None and result.isdecimal():
-                counts.append(result)
-                continue
-            yield gap + "\n".join([*(counts or []), result])
-            counts, gap = None, "\n"
-        if counts is not None:
-            yield str(sum(map(int, counts))) if counts else "None."
+            if (found := await self.read(request, part)).strip("-*. ").upper() not in ("NONE", ""):
+                yield found
 
     async def digest(self, request: str, parts: Sequence[Part], room: int) -> AsyncGenerator[str]:
         """Takes notes on each piece, and notes on the notes, until they fit in one prompt."""

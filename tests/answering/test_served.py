@@ -68,7 +68,11 @@ async def test_a_required_field_that_the_page_lacks_is_named():
 
 
 async def test_counts_over_the_parts_of_a_long_input_add_up():
-    with openai_server(lambda request: says(str(given(request).count("@")))) as server:
+    def listing(request):
+        text = given(request)
+        return says(*re.findall(r"The count is (\d+)", text) or ["\n".join(re.findall(r"\w+@\S+", text))])
+
+    with openai_server(listing) as server:
         assert (await ask(server, "Count the email addresses in this.", page=CONTACTS)).text == "300"
 
 
