@@ -23,7 +23,8 @@ NOTES = "Write down the main points of this part of a longer text, in three sent
 COLLECT = "This is one part of a longer text. Give only the result, one item a line, or NONE if this part has none."
 TO_COUNT = (
     "I need this: {request}\n"
-    "Do not count yet. Copy each item that is to be counted, one a line, and nothing else. If there is none, write NONE."
+    "Do not count yet. Copy each item that is to be counted, one a line, and nothing else. "
+    "If there is none, write NONE."
 )
 AS_JSON = "Reply in JSON that fits this schema:"
 FROM_THE_TEXT = "A field that the text says nothing about is null. Fill in the others from the text."

@@ -41,7 +41,6 @@ async def assemble(plan: Plan, notify: Notify, confirm: Confirm) -> AsyncIterato
             backend.prepare(
                 hears=bool(capturer) or plan.has_recordings,
                 speaks=bool(player),
-                reads=plan.follows_browser or any(isinstance(origin, str) for origin in plan.origins),
                 voice=settings.voice,
                 loads=not plan.interactive,
             )

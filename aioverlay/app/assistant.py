@@ -147,7 +147,7 @@ class Assistant:
         voice = conversation.voice if settings.backend == before.backend else settings.voice
         backend = make_backend(settings, self.notify)
         hears, speaks = bool(conversation.capturer), bool(conversation.player)
-        await backend.prepare(hears=hears, speaks=speaks, voice=voice, reads=bool(conversation.documents))
+        await backend.prepare(hears=hears, speaks=speaks, voice=voice)
         if backend.remote:  # Try it on its own, since a session that is refused would end the conversation.
             async with Conversation(backend):
                 pass
@@ -167,9 +167,7 @@ class Assistant:
         self.saving.start_anew()
 
     async def _open(self, source: str) -> list[Page]:
-        pages = await open_documents([source], self.notify)
-        await self.conversation.backend.prepare(hears=False, speaks=False, reads=True)
-        return pages
+        return await open_documents([source], self.notify)
 
     async def _require(self, question: str) -> None:
         if not self._ask:

@@ -36,6 +36,8 @@ class UserTurn:
 
 @dataclass(frozen=True)
 class Delta:
+    """The next piece of a reply's text."""
+
     text: str
 
 

@@ -95,10 +95,8 @@ class Backend(Protocol):
     remote: bool  # What it is given goes to a server.
     context_chars: int  # A persona may place this much of a page, and of the conversation, in the instruction.
 
-    async def prepare(
-        self, *, hears: bool, speaks: bool, voice: str | None = None, reads: bool = False, loads: bool = True
-    ) -> None:
-        """Fetch and check what is needed to hear, speak and read, or raise AioverlayError. `loads` loads it too."""
+    async def prepare(self, *, hears: bool, speaks: bool, voice: str | None = None, loads: bool = True) -> None:
+        """Fetch and check what is needed to answer, hear and speak, or raise AioverlayError. `loads` loads it too."""
 
     def session(self, context: Context) -> ApiSession: ...
 

@@ -209,7 +209,7 @@ class _Transition:
             case reports.Heard(text):
                 self.count_echo(is_echo(text, m.cut_text))
                 self.record_user(text, spoken=True)
-            case reports.Said(text):
+            case events.Delta(text):
                 m.exchange = replace(exchange if m.speaks else exchange.begun(self.now), text=exchange.text + text)
                 self.enter(State.TALKING)
                 self.do(events.Delta(text))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from aioverlay.core import reports
+from aioverlay.core import events, reports
 from aioverlay.core.errors import AioverlayError
 from aioverlay.core.events import Notice
 from aioverlay.core.interfaces import ApiSession, Context
@@ -82,16 +82,16 @@ class Reciting:
         if text:
             self._said += len(text)
             self._recited.append(text[-KEPT_CHARS:])
-            self._context.report(reports.Said(text))
+            self._context.report(events.Delta(text))
         if audio:
             self._context.report(reports.Spoke(audio, self._said))
 
     def _on_report(self, report: reports.Report) -> None:
         match report:
-            case reports.Said(text) if self._unfinished is None:
+            case events.Delta(text) if self._unfinished is None:
                 self._said += len(text)
                 self._context.report(report)
-            case reports.Said() | reports.Spoke() | reports.Cited() if self._unfinished is not None:
+            case events.Delta() | reports.Spoke() | reports.Cited() if self._unfinished is not None:
                 pass
             case reports.Finished() if self._unfinished is not None:
                 self._finish("model")

@@ -189,7 +189,8 @@ def _noise(text: str) -> int:
         pieces = _PIECE.findall(run)
         spelled = sum(len(piece) for piece in pieces if _is_word(piece))
         numbers = sum(piece.isdigit() for piece in pieces)
-        if numbers >= 4 or (len(pieces) >= 3 and spelled < 0.6 * len(run)):
+        choppy = numbers and len(pieces) >= max(8, len(run) / 3)  # Real words are longer than that.
+        if numbers >= 4 or choppy or (len(pieces) >= 3 and spelled < 0.6 * len(run)):
             count += len(run)
     return count
 

@@ -1,16 +1,17 @@
 """What an ApiSession tells its Conversation.
 
-Live speech:         [Interrupted] TurnEnded Heard (Said | Spoke)* Finished,  or  Ignored
-A recording:         Heard (Said | Spoke)* Finished,  or  Ignored
-A typed turn:        (Said | Spoke)* Finished
+Live speech:         [Interrupted] TurnEnded Heard (Delta | Spoke)* Finished,  or  Ignored
+A recording:         Heard (Delta | Spoke)* Finished,  or  Ignored
+A typed turn:        (Delta | Spoke)* Finished
 
-`Spoke` may overtake `Heard`, `Failed` may stand for `Finished`, and the passed-on events may come at any time.
+`Spoke` may overtake `Heard`, `Failed` may stand for `Finished`, and Activity, Usage and Notice may come at any time.
+Where a report means the same as an event, it is that event.
 """
 
 from dataclasses import dataclass
 
 from aioverlay.core.errors import AioverlayError
-from aioverlay.core.events import Activity, Notice, Usage
+from aioverlay.core.events import Activity, Delta, Notice, Usage
 from aioverlay.core.page import Source
 from aioverlay.core.sound import Audio
 
@@ -34,13 +35,6 @@ class TurnEnded:
 
 @dataclass(frozen=True)
 class Heard:
-    text: str
-
-
-@dataclass(frozen=True)
-class Said:
-    """The next piece of the reply's text."""
-
     text: str
 
 
@@ -73,5 +67,5 @@ class Failed:
 
 
 Report = (
-    Interrupted | Ignored | TurnEnded | Heard | Said | Spoke | Cited | Finished | Failed | Activity | Usage | Notice
+    Interrupted | Ignored | TurnEnded | Heard | Delta | Spoke | Cited | Finished | Failed | Activity | Usage | Notice
 )

@@ -58,9 +58,9 @@ class Decoder:
         self.cache[:, :, :, : len(ids)] = cache
         self.ids = list(ids)
 
-    def prefill(self, ids: Sequence[int], chunk: int = CHUNK) -> None:
+    def prefill(self, ids: Sequence[int]) -> None:
         while (known := self.known(ids)) < len(ids):
-            self.feed(ids[: known + chunk])
+            self.feed(ids[: known + CHUNK])
 
     def feed(self, ids: Sequence[int], keep: int = 1) -> Logits:
         """The logits that follow each of the last `keep` of `ids`."""

@@ -5,11 +5,11 @@ import copy
 import json
 import re
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import aclosing
-from functools import cached_property
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,6 @@ from aioverlay.engines.decoder import Decoder, Logits, prompt_lookup, softmax
 if TYPE_CHECKING:
     from aioverlay.engines.grammar import Grammar, Grammars
 
-T = TypeVar("T")
 DRAFT = 6  # tokens of speculative decoding; a run of seven costs about a third more than a run of one
 SMALL_CHUNK = 48  # tokens read ahead in one run, which is lost if the work is cancelled
 PATIENCE = 0.3  # seconds that a reply may go unread before another takes the cache from it
@@ -62,7 +61,11 @@ class LocalModel:
         return self._decoder.known(self._format.ids(messages))
 
     async def prefill(self, messages: Sequence[Message]) -> None:
-        await runtime.run(self._decoder.prefill, self._format.ids(messages), SMALL_CHUNK)
+        """A chunk at a time, so that the ears and the voice get their turns meanwhile."""
+        ids = self._format.ids(messages)
+        with self._turns() as in_turn:
+            while (known := self._decoder.known(ids)) < len(ids):
+                await in_turn(partial(self._decoder.prefill, ids[: known + SMALL_CHUNK]))
 
     async def recall_prefix(self, system_text: str) -> None:
         """Prefill the start of a system message, keeping the result on disk for later processes."""
@@ -155,27 +158,33 @@ class LocalModel:
 
         steps = self._decoder.steps(prompt, choose, draft)
         text = self._format.tokenizer.decode_stream(prompt[-4:])
-        try:
+        with self._turns() as in_turn:
             while left > 0:
-                if (tokens := await self._in_turn(steps, lambda: next(steps, None))) is None:
+                if (tokens := await in_turn(lambda: next(steps, None))) is None:
                     return
                 left -= len(tokens)
                 if piece := "".join(text.step(token) or "" for token in tokens):
                     yield piece
             raise ReplyTooLongError("The reply was cut off at its length limit.")
-        finally:
-            if self._owner is steps:
-                self._owner = None
 
-    async def _in_turn(self, owner: object, step: Callable[[], T]) -> T:
-        """Replies that took turns step by step would each undo the other's cache, so one runs at a time."""
-        while self._owner not in (None, owner) and time.monotonic() < self._owned_until:
-            await asyncio.sleep(0.02)
-        self._owner, self._owned_until = owner, np.inf
+    @contextmanager
+    def _turns(self) -> Iterator[Callable[[Callable[[], Any]], Awaitable[Any]]]:
+        """Runs the steps of one job. Jobs that alternated would each undo the other's cache, so one runs at a time."""
+
+        async def in_turn(step: Callable[[], Any]) -> Any:
+            while self._owner not in (None, in_turn) and time.monotonic() < self._owned_until:
+                await asyncio.sleep(0.02)
+            self._owner, self._owned_until = in_turn, np.inf
+            try:
+                return await runtime.run(step)
+            finally:
+                self._owned_until = time.monotonic() + PATIENCE
+
         try:
-            return await runtime.run(step)
+            yield in_turn
         finally:
-            self._owned_until = time.monotonic() + PATIENCE
+            if self._owner is in_turn:
+                self._owner = None
 
     def _sampler(self, sampling: Sampling) -> Callable[[Logits], int]:
         if sampling == Sampling() or sampling.temperature == 0:

@@ -89,8 +89,6 @@ def _weights(config):
     random = np.random.RandomState(0)  # Unlike the newer generators, it gives the same numbers in every numpy.
 
     def matrix(rows, columns, spread):
-        # Without VNNI, a CPU adds neighbouring 8-bit products in 16 bits, which can saturate and move these logits by
-        # 20%. The converter mixes two equal columns into one and a column of zeros, so here no CPU saturates.
         return random.normal(0, spread, (rows, columns // 2)).repeat(2, axis=1)
 
     width, inner, heads = config["hidden_size"], config["intermediate_size"], config["num_attention_heads"]

@@ -3,13 +3,13 @@
 The store converts a model again only when its `conversion` in the catalogue is raised. Until then, a change to a
 converter does not show here.
 
-A CPU without VNNI is further from the reference, since its 8-bit products can saturate. Each tolerance lies between
-that error and the error of a graph whose attention has the wrong scale or layout:
+Each tolerance lies between the error of rounding and that of a fault. The faults tried were a product that saturates,
+as signed weights do without VNNI, and attention with the wrong scale or layout.
 
-                    exact products   without VNNI   faulty
-    smollm2-360m    0.13             0.35           0.98
-    whisper-base    0.08             0.27           0.86
-    the embedder    0.02             0.06           0.39
+                    rounding   saturation   attention
+    smollm2-360m    0.13       0.35         0.98
+    whisper-base    0.08       0.27         0.86
+    the embedder    0.02       0.06         0.39
 """
 
 import json
@@ -41,19 +41,19 @@ def error(decoder, model, references):
 
 
 def test_the_small_language_model(references):
-    assert error(Decoder(store.folder(catalog.SMALL)), catalog.SMALL, references) < 0.6
+    assert error(Decoder(store.folder(catalog.SMALL)), catalog.SMALL, references) < 0.25
 
 
 def test_whisper(references):
     whisper = Whisper(store.folder(catalog.WHISPER))
     heard = runtime.infer(whisper._encoder, mel=whisper._mel(cases.speech(), cases.WINDOW_SECONDS))
     whisper._decoder.condition({slot.name: x for slot, x in zip(whisper._encoder.get_outputs(), heard, strict=True)})
-    assert error(whisper._decoder, catalog.WHISPER, references) < 0.5
+    assert error(whisper._decoder, catalog.WHISPER, references) < 0.18
 
 
 def test_the_embedder(references):
     vectors = Embedder(store.folder(catalog.EMBEDDER)).embed(cases.SENTENCES)
-    assert np.linalg.norm(vectors - references[catalog.EMBEDDER.name], axis=1).max() < 0.15
+    assert np.linalg.norm(vectors - references[catalog.EMBEDDER.name], axis=1).max() < 0.04
 
 
 def test_the_voice(references):

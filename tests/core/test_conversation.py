@@ -19,7 +19,7 @@ async def asking(stage, question="question"):
 async def test_a_typed_turn_ends_when_the_player_has_drained(start):
     stage = await start()
     task = await asking(stage)
-    await stage.report(reports.Said("Hello"), spoke(1), reports.Said(" there."), reports.Finished())
+    await stage.report(events.Delta("Hello"), spoke(1), events.Delta(" there."), reports.Finished())
     assert not task.done()
     stage.player.advance()
     reply = await task
@@ -41,7 +41,7 @@ async def test_turns_are_handed_over_one_at_a_time(start):
     stage.talk.send("first")
     stage.talk.send("second")
     assert stage.session.asked == ["first"]
-    await stage.report(reports.Said("one"), reports.Finished())
+    await stage.report(events.Delta("one"), reports.Finished())
     assert stage.session.asked == ["first", "second"]
 
 
@@ -59,7 +59,7 @@ async def test_turns_are_handed_over_one_at_a_time(start):
 async def test_a_cut_keeps_only_the_words_played(start, text, pieces, played, kept):
     stage = await start()
     stage.talk.send("question")
-    await stage.report(reports.Said(text), *pieces)
+    await stage.report(events.Delta(text), *pieces)
     stage.player.advance(played)
     stage.talk.interrupt()
     assert stage.player.queued == 0
@@ -70,7 +70,7 @@ async def test_a_cut_keeps_only_the_words_played(start, text, pieces, played, ke
 async def test_a_cut_without_a_player_keeps_the_text_shown(start):
     stage = await start(player=None)
     task = await asking(stage)
-    await stage.report(reports.Said("So far"))
+    await stage.report(events.Delta("So far"))
     stage.talk.interrupt()
     assert (await task).text == "So far"
 
@@ -79,7 +79,7 @@ async def test_a_recording_is_one_turn_with_its_pauses(start):
     stage = await start()
     task = await asking(stage, joined(voice(5), silence(90), voice(5)))
     assert [sum(frame.voiced for frame in turn) for turn in stage.session.asked] == [10]
-    await stage.report(reports.Heard("Hello."), reports.Said("Hi."), reports.Finished())
+    await stage.report(reports.Heard("Hello."), events.Delta("Hi."), reports.Finished())
     assert (await task).text == "Hi."
     assert stage.seen(events.UserTurn) == [events.UserTurn("Hello.", spoken=True)]
 
@@ -98,13 +98,13 @@ async def test_a_recording_without_speech_is_bad_input(start):
 async def test_a_failed_reply_raises_and_the_conversation_goes_on(start):
     stage = await start(player=None)
     task = await asking(stage)
-    await stage.report(reports.Said("Half"), reports.Failed(AioverlayError("It broke.")))
+    await stage.report(events.Delta("Half"), reports.Failed(AioverlayError("It broke.")))
     with pytest.raises(AioverlayError, match="It broke"):
         await task
     assert stage.turns == ["question", "Half [cut off]"]
     assert stage.seen(events.Error) == [events.Error("It broke.")]
     task = await asking(stage)
-    await stage.report(reports.Said("Whole."), reports.Finished())
+    await stage.report(events.Delta("Whole."), reports.Finished())
     assert (await task).text == "Whole."
 
 
@@ -175,7 +175,7 @@ async def test_a_listener_that_raises_stops_the_conversation(start, kind):
     stage.talk.subscribe(write)
     stage.talk.subscribe(later.append)
     task = await asking(stage)
-    await stage.report(reports.Said("One."), reports.Finished())
+    await stage.report(events.Delta("One."), reports.Finished())
     for waiting in (task, stage.talk.wait()):
         with pytest.raises(BrokenPipeError):
             await waiting
@@ -186,7 +186,7 @@ async def test_a_listener_that_raises_stops_the_conversation(start, kind):
 async def test_cancelling_ask_leaves_the_turn_to_finish(start):
     stage = await start(player=None)
     (await asking(stage)).cancel()
-    await stage.report(reports.Said("Still."), reports.Finished())
+    await stage.report(events.Delta("Still."), reports.Finished())
     assert stage.turns == ["question", "Still."]
 
 

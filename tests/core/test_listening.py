@@ -39,7 +39,7 @@ async def test_speech_cuts_a_reply_where_it_paused(start):
     await stage.microphone.feed(voice(10))
     stage.player.advance()
     await stage.report(reports.Interrupted(), reports.TurnEnded(), reports.Heard("Wait."))
-    await stage.report(reports.Said("Yes?"), spoke(1))
+    await stage.report(events.Delta("Yes?"), spoke(1))
     await stage.end_reply()
     assert stage.turns == ["question", "one two [cut off]", "Wait.", "Yes?"]
 
@@ -48,8 +48,8 @@ async def test_what_is_typed_during_speech_is_answered_after_it(start):
     stage = await start()
     await stage.microphone.feed(voice(10))
     stage.talk.send("typed")
-    await stage.report(reports.TurnEnded(), reports.Heard("spoken"), reports.Said("one"), reports.Finished())
-    await stage.report(reports.Said("two"), reports.Finished())
+    await stage.report(reports.TurnEnded(), reports.Heard("spoken"), events.Delta("one"), reports.Finished())
+    await stage.report(events.Delta("two"), reports.Finished())
     assert stage.turns == ["spoken", "one", "typed", "two"]
 
 
@@ -134,7 +134,7 @@ async def test_turns_that_repeat_the_reply_count_as_echo(start):
     stage, text = await start(), "the lamp is lit at dusk"
     stage.talk.send("question")
     for _ in range(machine.MAX_ECHOES):
-        await stage.report(reports.Said(text), spoke(1))
+        await stage.report(events.Delta(text), spoke(1))
         stage.player.advance()
         await stage.microphone.feed(voice(10))
         await stage.report(reports.TurnEnded(), reports.Heard("The lamp is lit."))

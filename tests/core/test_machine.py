@@ -29,7 +29,7 @@ def play(*given):
 
 def test_a_typed_turn():
     asked, said, finished, drained = play(
-        inputs.Submit("Hi", piped=True), reports.Said("Hello."), reports.Finished(), Signal.DRAINED
+        inputs.Submit("Hi", piped=True), events.Delta("Hello."), reports.Finished(), Signal.DRAINED
     )
     record = effects.Record(Turn("user", "Hi", piped=True))
     assert asked == [Activity(Doing.THINKING), record, events.UserTurn("Hi"), effects.Send("Hi")]
@@ -44,7 +44,7 @@ def test_a_spoken_turn():
 
 
 def test_an_empty_reply_is_an_error_unless_something_was_done():
-    *_, empty = play(inputs.Submit("Hi"), reports.Said(" "), reports.Finished())
+    *_, empty = play(inputs.Submit("Hi"), events.Delta(" "), reports.Finished())
     assert str(empty[0].error) == machine.EMPTY_REPLY and empty[-1] == events.Error(machine.EMPTY_REPLY)
     *_, acted = play(inputs.Submit("Stop reading"), Action("stop", {}, ok=True), reports.Finished())
     assert acted == [Order.DRAIN_PLAYER]
@@ -52,7 +52,7 @@ def test_an_empty_reply_is_an_error_unless_something_was_done():
 
 async def test_what_a_listener_or_a_session_does_during_a_step_waits_for_its_end(start):
     stage = await start(player=None)
-    stage.session.send_text = lambda text: stage.session.report(reports.Said("At once."))
+    stage.session.send_text = lambda text: stage.session.report(events.Delta("At once."))
     stage.talk.subscribe(lambda event: isinstance(event, events.StateChanged) and stage.talk.interrupt())
     stage.events.clear()
     stage.talk.send("question")

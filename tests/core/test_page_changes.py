@@ -84,7 +84,7 @@ async def test_late_reports_from_the_old_session_are_dropped(start):
     await move(stage, B)
     stage.talk.send("question")
     before = len(stage.events)
-    old.report(reports.Said("late"), reports.TurnEnded(), reports.Finished(), events.Notice("late"))
+    old.report(events.Delta("late"), reports.TurnEnded(), reports.Finished(), events.Notice("late"))
     await settle()
     assert len(stage.events) == before and stage.talk.busy
 

@@ -24,7 +24,7 @@ REPORTS = [
     (reports.Ignored(), SAME),
     (reports.TurnEnded(), "thinking thinking! thinking! thinking!"),
     (reports.Heard("words"), SAME),
-    (reports.Said("more"), "idle talking talking talking"),
+    (events.Delta("more"), "idle talking talking talking"),
     (spoke(1), "idle talking talking talking"),
     (reports.Cited(Source("A", "a")), SAME),
     (reports.Finished(), "idle idle! talking talking"),

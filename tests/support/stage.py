@@ -1,6 +1,6 @@
 """A Conversation among fakes, with its events recorded."""
 
-from aioverlay.core import reports
+from aioverlay.core import events, reports
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.sound import Audio
 from tests.support import fakes
@@ -36,7 +36,7 @@ class Stage:
         """A typed question, and a reply of a second a word that has played for two."""
         self.talk.send("question")
         await fakes.settle()
-        await self.report(reports.Said(text), spoke(len(text.split())))
+        await self.report(events.Delta(text), spoke(len(text.split())))
         self.player.advance(2)
 
     async def end_reply(self):

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from aioverlay.core import reports
+from aioverlay.core import events, reports
 from aioverlay.core.conversation import Conversation
 from aioverlay.core.events import Notice
 from aioverlay.core.page import Page
@@ -48,7 +48,7 @@ class Shop:
         await fakes.settle()
 
     async def says(self, text, *, to_the_end=True):
-        self.session.report(reports.Said(text), reports.Spoke(fakes.voice(30), len(text)), reports.Finished())
+        self.session.report(events.Delta(text), reports.Spoke(fakes.voice(30), len(text)), reports.Finished())
         await fakes.settle()
         self.player.advance(1e9 if to_the_end else self.player.queued - 0.001)
         await fakes.settle()

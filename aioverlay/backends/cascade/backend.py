@@ -46,9 +46,7 @@ class LocalBackend:
         self._server: ServedModel | None = None
         self._sampling, self._window = Sampling(temperature, top_k), window
 
-    async def prepare(
-        self, *, hears: bool, speaks: bool, voice: str | None = None, reads: bool = False, loads: bool = True
-    ) -> None:
+    async def prepare(self, *, hears: bool, speaks: bool, voice: str | None = None, loads: bool = True) -> None:
         """Fetch and load, side by side, the models that are known to be needed. Any other is when it first is."""
         weights = self._weights
         wanted: list[tuple[bool, Sequence[Model], Callable[[], Awaitable[object]]]] = [

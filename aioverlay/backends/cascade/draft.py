@@ -5,7 +5,8 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
-from aioverlay.core.reports import Finished, Report, Said, Spoke
+from aioverlay.core.events import Delta
+from aioverlay.core.reports import Finished, Report, Spoke
 from aioverlay.language.languages import ENGLISH
 from aioverlay.language.phrases import Phrases
 from aioverlay.models.voices import Voices
@@ -40,7 +41,7 @@ class Draft:
     async def write(self, pieces: AsyncGenerator[str]) -> None:
         async with aclosing(pieces):
             async for piece in pieces:
-                self.report(Said(piece))
+                self.report(Delta(piece))
                 self._phrases.add(piece)
                 await self._speak(final=False)
         await self._speak(final=True)

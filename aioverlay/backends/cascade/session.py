@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from aioverlay.answering.answerer import Answerer
 from aioverlay.answering.plans import Plan
@@ -14,7 +14,7 @@ from aioverlay.backends.cascade.draft import Draft
 from aioverlay.backends.cascade.utterance import Utterance
 from aioverlay.core import reports
 from aioverlay.core.errors import AioverlayError, InputError
-from aioverlay.core.events import Notice
+from aioverlay.core.events import Delta, Notice
 from aioverlay.core.gate import is_echo
 from aioverlay.core.interfaces import Context
 from aioverlay.core.sound import FRAME_SECONDS, Frame
@@ -27,7 +27,6 @@ from aioverlay.language.calls import request_in
 from aioverlay.models.voices import Voices
 
 if TYPE_CHECKING:
-    from aioverlay.backends.cascade.backend import LocalBackend
     from aioverlay.engines.logit_bias import LogitBias
     from aioverlay.engines.stt import Whisper
 
@@ -42,8 +41,20 @@ STAGES = ("transcribe", "plan", "prefill", "first phrase", "speak")
 log = logging.getLogger(__name__)
 
 
+class Models(Protocol):
+    """Where a session gets its models."""
+
+    async def prepare(self, *, hears: bool, speaks: bool, voice: str | None) -> None: ...
+
+    async def whisper(self) -> "Whisper": ...
+
+    async def answerer(self, context: Context) -> Answerer: ...
+
+
 class LocalSession:
-    def __init__(self, backend: "LocalBackend", context: Context) -> None:
+    """The ApiSession of the local and openai backends: it hears, has the Answerer reply, and speaks."""
+
+    def __init__(self, backend: Models, context: Context) -> None:
         self._backend, self._context = backend, context
         self._answerer: Answerer
         voices = Voices(context.speech, context.voice, lambda why: context.report(Notice(why)))
@@ -61,15 +72,13 @@ class LocalSession:
 
     async def open(self) -> None:
         context = self._context
-        await self._backend.prepare(
-            hears=context.live, speaks=context.speak, voice=context.voice, reads=bool(context.page)
-        )
+        await self._backend.prepare(hears=context.live, speaks=context.speak, voice=context.voice)
         if self._voices:
             await self._voices.get(context.speech.languages[0])
         if context.live:
             await self._open_ears()
         self._answerer = await self._backend.answerer(context)
-        self._idling = self._tasks.spawn(self._answerer.get_ready())
+        self._read_on()
 
     def hear(self, frame: Frame) -> None:
         if not self._utterance:
@@ -110,13 +119,14 @@ class LocalSession:
         self._replying = self._tasks.spawn(self._answer(text, language))
 
     def end_reply(self, turn: Turn) -> None:
-        _cancel(self._replying, self._idling)
+        _cancel(self._replying)
         self._replying, self._saying = None, ""
-        self._idling = self._tasks.spawn(self._answerer.get_ready())
+        self._read_on()
 
     def drop_speech(self) -> None:
         _cancel(self._listening)
         self._forget_speech()
+        self._read_on()
 
     def describe(self) -> str:
         return self._answerer.describe()
@@ -124,6 +134,12 @@ class LocalSession:
     async def close(self) -> None:
         self._tasks.cancel()
         await self._tasks.join()
+
+    def _read_on(self) -> None:
+        """Between turns, the model reads the page and the conversation."""
+        _cancel(self._idling)
+        if not self._replying:
+            self._idling = self._tasks.spawn(self._answerer.get_ready())
 
     async def _open_ears(self) -> None:
         self._whisper = await self._backend.whisper()
@@ -175,6 +191,7 @@ class LocalSession:
     async def _try_ending(self, utterance: Utterance) -> None:
         """Runs from the first silent frame, and is cancelled if the voice comes back."""
         silent_at = time.monotonic()
+        _cancel(self._idling)
         if not (text := await self._turn_so_far(utterance)):
             await asyncio.sleep(silent_at + turns.AFTER_REQUEST - time.monotonic())
             echo = is_echo(utterance.latest, self._audible)
@@ -183,8 +200,8 @@ class LocalSession:
                     Notice(languages.unchosen_message(utterance.foreign, self._context.speech.languages))
                 )
             self._forget_speech()
+            self._read_on()
             return self._context.report(reports.Ignored(echo))
-        _cancel(self._idling)
         stages = [silent_at, time.monotonic()]
         plan = await self._answerer.plan(self._request(text, utterance.language))
         stages.append(time.monotonic())
@@ -216,7 +233,7 @@ class LocalSession:
             draft.report(reports.Failed(error))
 
     def _report(self, report: reports.Report) -> None:
-        if isinstance(report, reports.Said):
+        if isinstance(report, Delta):
             self._saying += report.text
         self._context.report(report)
 

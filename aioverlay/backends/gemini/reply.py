@@ -6,7 +6,7 @@ from aioverlay.backends.gemini import codec
 from aioverlay.backends.gemini.calls import Calls
 from aioverlay.backends.gemini.service import Timing
 from aioverlay.backends.gemini.timer import Timer
-from aioverlay.core import reports
+from aioverlay.core import events, reports
 from aioverlay.core.interfaces import Context
 from aioverlay.core.page import Source
 from aioverlay.core.sound import Frame
@@ -95,4 +95,4 @@ class PendingReply:
         self.report_heard()
         if text := self._held:
             self.said, self._held = self.said + text, ""
-            self._context.report(reports.Said(text))
+            self._context.report(events.Delta(text))
