@@ -187,10 +187,10 @@ def _noise(text: str) -> int:
     count = 0
     for run in _RUN.findall(text):
         pieces = _PIECE.findall(run)
-        spelled = sum(len(piece) for piece in pieces if _is_word(piece))
+        # Among small letters, a string of capitals is no word.
+        spelled = sum(len(piece) for piece in pieces if _is_word(piece) and (run.isupper() or not piece.isupper()))
         numbers = sum(piece.isdigit() for piece in pieces)
-        choppy = numbers and len(pieces) >= max(8, len(run) / 3)  # Real words are longer than that.
-        if numbers >= 4 or choppy or (len(pieces) >= 3 and spelled < 0.6 * len(run)):
+        if numbers >= 4 or (len(pieces) >= 3 and spelled < 0.6 * len(run)):
             count += len(run)
     return count
 
