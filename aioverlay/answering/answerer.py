@@ -62,10 +62,12 @@ class Answerer:
             await self._local.prefill(desk.messages(beginning, desk.read))
 
     async def chance_of_end(self, plan: Plan) -> float | None:
-        """None where it would take a run of the model that the reply does not need."""
-        if not (self._local and isinstance(plan, Ask) and plan.cached):
+        """If the reply's own prompt would take long to read, the request is judged alone. A command is not."""
+        if not self._local or isinstance(plan, Act | Say) or len(plan.request) > planner.LONGEST_COMMAND:
             return None
-        return await self._local.chance_of_end(plan.messages)
+        if isinstance(plan, Ask) and plan.cached:
+            return await self._local.chance_of_end(plan.messages)
+        return await self._local.scratch.chance_of_end([prompts.user(plan.request)])
 
     async def answer(self, plan: Plan, sure: asyncio.Event, report: Reporter) -> Pieces:
         """Until the turn is `sure` to be over, no tool runs and nothing goes to a server."""
