@@ -8,7 +8,6 @@ import argparse
 import asyncio
 import json
 import re
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 
 from aioverlay.answering import honesty
 from aioverlay.answering.desk import Desk
-from aioverlay.backends.cascade.backend import ON_DEVICE
+from aioverlay.backends.cascade.backend import abilities_of
 from aioverlay.core.interfaces import Context
 from aioverlay.core.persona import Persona
 from aioverlay.core.transcript import Transcript, Turn
@@ -33,11 +32,12 @@ PENALTY = 0.01  # on the squared weights, of features that are scaled to unit va
 THRESHOLD = 2.0  # logits. Real pages and conversations score higher than these, and the model can still decline.
 
 
-async def states_of(model: LocalModel, name: str, questions: list[dict]) -> NDArray[np.float32]:
+async def states_of(wanted: catalog.Model, name: str, questions: list[dict]) -> NDArray[np.float32]:
     """Every other question follows an exchange, in which the reply is a sentence of the page."""
+    model = await loading.load(wanted, LocalModel)
     page, transcript = await load_page(str(DATA / "pages" / name)), Transcript()
     context = Context(Persona.default().instruction(page, transcript, 0), page, transcript, print, (), None)
-    desk = Desk(context, model, replace(ON_DEVICE, takes_documents=model.takes_documents), loading.load_embedder)
+    desk = Desk(context, model, abilities_of(wanted, model), loading.load_embedder)
     said = [sentence for line in page.text.split("\n") for sentence in sentences(line)]
     exchanges = [
         [Turn("user", each["q"]), Turn("assistant", sentence.strip("-|# "))]
@@ -77,7 +77,7 @@ async def main() -> None:
     states, folds = [], []
     for number, (name, group) in enumerate(groupby(questions, lambda each: each["page"])):
         if not (path := chosen.states / f"{wanted.name}-{name}.npy").exists():
-            np.save(path, await states_of(await loading.load(wanted, LocalModel), name, list(group)))
+            np.save(path, await states_of(wanted, name, list(group)))
         states.append(np.load(path))
         folds += [number % FOLDS] * len(states[-1])
     features = honesty.features(np.concatenate(states))

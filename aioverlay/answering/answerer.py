@@ -19,7 +19,7 @@ from aioverlay.core.errors import AioverlayError
 from aioverlay.core.events import Notice, Usage
 from aioverlay.core.reports import Cited, Report
 from aioverlay.core.tools import ToolResult
-from aioverlay.engines.chat import Message, NoVisionError, Sampling, ToolCall
+from aioverlay.engines.chat import ChatModel, Message, NoVisionError, Sampling, ToolCall
 
 if TYPE_CHECKING:
     from aioverlay.engines.llm import LocalModel
@@ -37,6 +37,11 @@ class Answerer:
         self._sampling, self._local = sampling, local
         self._probe = probe_for(local.name) if local else None
         self._last_prompt: Sequence[Message] = ()
+
+    @property
+    def _aside(self) -> ChatModel:
+        """The model, for a short prompt that must not take the page's place in its cache."""
+        return self._local.scratch if self._local else self._model
 
     async def open(self) -> None:
         if self._local:
@@ -105,6 +110,8 @@ class Answerer:
         absent = plan.factual and await self._is_absent(plan.messages)
         if absent and plan.hurried:
             pieces = self.answer(await planner.plan(self._desk, plan.request, may_hurry=False), sure, report)
+        elif absent and plan.general:
+            pieces = self._from_memory(plan.request)
         elif absent and self._context.instruction.plain:
             pieces = _once(replies.in_language_of(plan.request, replies.NOT_ON_PAGE))
         elif absent:
@@ -120,6 +127,14 @@ class Answerer:
         if not absent and documents and (source := await asyncio.to_thread(source_of, reply, documents, plan.request)):
             report(Cited(source))
 
+    async def _from_memory(self, request: str) -> Pieces:
+        """The reply first says that it does not come from the page, which the model is then not shown."""
+        yield replies.in_language_of(request, replies.NOT_ON_PAGE) + " "
+        messages: list[Message] = [{"role": "system", "content": prompts.FROM_MEMORY}, prompts.user(request)]
+        async with aclosing(self._reply(messages, model=self._aside)) as pieces:
+            async for piece in pieces:
+                yield piece
+
     async def _is_absent(self, messages: Sequence[Message]) -> bool:
         if not (self._local and self._probe) or messages[-1].get("images"):
             return False
@@ -133,10 +148,9 @@ class Answerer:
         if (arguments := plan.intent.arguments) is not None:
             written = json.dumps(dict(arguments))
         else:
-            model = self._local.scratch if self._local else self._model
             self._last_prompt = messages = actions.arguments_prompt(plan.tool, plan.request, plan.intent)
             schema = {"additionalProperties": False} | plan.tool.parameters
-            pieces = tool_loop.reply(model, messages, Sampling(), max_tokens=ARGUMENT_TOKENS, schema=schema)
+            pieces = tool_loop.reply(self._aside, messages, Sampling(), max_tokens=ARGUMENT_TOKENS, schema=schema)
             written = "".join([piece async for piece in pieces])
         result = await tool_loop.run(ToolCall(plan.tool.name, written), self._context.run_tool)
         if said := result.first_line:
@@ -213,10 +227,10 @@ class Answerer:
         """A prompt about one text, without the documents or the conversation."""
         return [*self._desk.prompts.opening([part]), prompts.user(request)]
 
-    def _reply(self, messages: Sequence[Message], **options: Any) -> Pieces:
+    def _reply(self, messages: Sequence[Message], model: ChatModel | None = None, **options: Any) -> Pieces:
         self._last_prompt = messages
         pieces = tool_loop.reply(
-            self._model, messages, self._sampling, max_tokens=self._desk.abilities.reply, **options
+            model or self._model, messages, self._sampling, max_tokens=self._desk.abilities.reply, **options
         )
         if self._local:
             return tidied(pieces, "\n".join(message["content"] for message in messages))

@@ -30,7 +30,9 @@ def source_of(reply: str, documents: Sequence[Page], question: str = "") -> Sour
     if best is None or not (missing := found(index.texts[best])) or len(missing) < MIN_SHARE * len(said):
         return None
     passage = index.passages[best]
-    units = [sentence for line in passage.text.split("\n") for sentence in sentences(line)]
+    lines = passage.text.strip().split("\n")
+    lines = [line for line in lines if line.strip() and not line.startswith("#")] or lines
+    units = [sentence for line in lines for sentence in sentences(line)]
     chosen: list[int] = []
     while len(chosen) < 2:
         at = max(range(len(units)), key=lambda at: len(found(units[at]) & missing))

@@ -35,8 +35,9 @@ class Desk:
         placed = page if instruction.has_page and page and page.text in instruction.text else None
         self.documents = [each for each in context.documents if each is not placed]
         self._turns_placed = len(self.earlier) if instruction.has_conversation else 0
-        rules = [prompts.ABOUT_DOCUMENTS] if context.documents and abilities.guided else []
-        self.prompts = Prompts("\n".join([*rules, instruction.text]), abilities.takes_documents)
+        rules = [prompts.ABOUT_DOCUMENTS] if context.documents and abilities.declines else []
+        closing = [prompts.USE_THE_TEXT] if abilities.guided and not abilities.declines else []
+        self.prompts = Prompts("\n".join([*rules, instruction.text]), abilities.takes_documents, closing)
         self.fixed = self.prompts.system[: len(self.prompts.system) - len(instruction.text) + instruction.fixed]
 
         size = model.count(self.prompts.opening())

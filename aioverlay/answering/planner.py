@@ -14,6 +14,9 @@ from aioverlay.answering.plans import Act, Ask, Extract, Plan, ReadAll, Say
 from aioverlay.core.tools import owed_call
 from aioverlay.engines import runtime
 from aioverlay.engines.chat import ToolCall
+from aioverlay.language import languages
+from aioverlay.language.languages import ENGLISH
+from aioverlay.language.terms import language_of
 
 LONGEST_COMMAND = 400  # characters
 SELECTION_TOKENS = 300  # A shorter selection is dealt with in the conversation, with its page in view.
@@ -117,7 +120,19 @@ async def _in_words(desk: Desk, request: str, intent: Intent, may_hurry: bool) -
     if intent.doubt and desk.abilities.guided and not (context.page and context.page.piped):
         excerpt.append(Part("status", prompts.NOTHING_DONE))
     cached = not excerpt and read == desk.read
-    return Ask(request, desk.messages(request, read, excerpt), factual=factual, hurried=hurried, cached=cached)
+    messages = desk.messages(_with_language(desk, request), read, excerpt)
+    return Ask(request, messages, factual=factual, general=name == "general", hurried=hurried, cached=cached)
+
+
+def _with_language(desk: Desk, request: str) -> str:
+    """Beside a page in another language, a small model needs telling which one to reply in, unless that is English."""
+    asked_in = language_of(request)
+    if not (desk.abilities.guided and desk.documents) or asked_in in (
+        ENGLISH,
+        language_of(desk.documents[0].main_text),
+    ):
+        return request
+    return f"{prompts.REPLY_IN.format(languages.get(asked_in).name)}\n{request}"
 
 
 def _aside(desk: Desk, request: str, intent: str) -> Part | None:

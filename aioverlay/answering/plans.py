@@ -35,6 +35,7 @@ class Ask:
     call: ToolCall | None = None  # made before the model is asked
     otherwise: "Plan | None" = None  # taken if the model calls none of the tools
     factual: bool = False  # It asks for a fact, which the documents may lack.
+    general: bool = False  # If they do, general knowledge may serve.
     hurried: bool = False  # The model has an excerpt in place of what it has not had the time to read.
     cached: bool = True  # All but the request itself is in the model's cache between turns.
 

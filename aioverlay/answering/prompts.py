@@ -12,12 +12,15 @@ ABOUT_DOCUMENTS = (
     "Never guess. General knowledge and small talk you may answer by yourself. "
     "Never say that you have done something unless a tool's result says so."
 )
+USE_THE_TEXT = "Answer with the facts in this text."  # for a model that would else decline everything
 RESULT_ONLY = "Give only the result."
 ONLY_SELECTION = "(This is about the selected text only.)"
 WAS_READ = "(This part of the page has just been read aloud to me: {})"
 ONLY_LAST_REPLY = "(This is about your last reply only.)"
 ABILITIES = "You can answer questions about a page or file, summarise, translate and rewrite it, and talk in general."
 NOTHING_DONE = "No action was taken for the next request. If it asks for one, say that you did not understand it."
+REPLY_IN = "(Reply in {}.)"
+FROM_MEMORY = "Answer from general knowledge, in one short sentence in the user's language. If unsure, say so."
 NOT_THERE = "(The page does not say. Tell me so, in one short sentence.)"
 NOTES = "Write down the main points of this part of a longer text, in three sentences at most."
 COLLECT = "This is one part of a longer text. Give only the result, one item a line, or NONE if this part has none."
@@ -42,13 +45,15 @@ def assistant(text: str) -> Message:
 class Prompts:
     """Puts documents into messages: in a role of their own where the model has one, and else between delimiters."""
 
-    def __init__(self, system: str, takes_documents: bool) -> None:
-        self.system, self._native = system, takes_documents
+    def __init__(self, system: str, takes_documents: bool, closing: Sequence[str] = ()) -> None:
+        """The lines of `closing` follow documents that stand between delimiters."""
+        self.system, self._native, self._closing = system, takes_documents, closing
 
     def opening(self, parts: Sequence[Part] = ()) -> list[Message]:
         if self._native:
             return [{"role": "system", "content": self.system}, *map(_document, parts)]
-        return [{"role": "system", "content": "\n\n".join([self.system, *map(_fenced, parts)])}]
+        closing = self._closing if parts else ()
+        return [{"role": "system", "content": "\n\n".join([self.system, *map(_fenced, parts), *closing])}]
 
     def turn(self, request: str, parts: Sequence[Part] = ()) -> list[Message]:
         if self._native:

@@ -50,6 +50,7 @@ class Abilities:
     reply: int
     guided: bool  # Commands are recognised for it, it is offered few tools, and tables are spelt out.
     takes_documents: bool = False
+    declines: bool = False  # It is told when to say that the page lacks the answer.
 
 
 class UnsupportedSchemaError(InputError):

@@ -27,6 +27,7 @@ DRAFT = 6  # tokens of speculative decoding; a run of seven costs about a third 
 SMALL_CHUNK = 48  # tokens read ahead in one run, which is lost if the work is cancelled
 PATIENCE = 0.3  # seconds that a reply may go unread before another takes the cache from it
 CALL_BIAS = 3.0  # logits; a small model answers in words too readily where it should call a tool
+CALL_TOKENS = 1024
 DEFAULT_TOP_K = 3
 
 
@@ -116,17 +117,17 @@ class LocalModel:
         return bool(logits[self._format.call_opening[0]] + CALL_BIAS >= logits.max())
 
     async def _call(self, prompt: list[int], tools: Sequence[Tool], max_tokens: int) -> ToolCall:
-        """The name, and then the arguments, are each held to a schema, so the call is always a real one."""
-
-        async def value_after(text: str, schema: dict[str, Any]) -> str:
-            opened = prompt + self._format.call_opening + self._format.encode(text)
-            return "".join([piece async for piece in self._decode(opened, "", Sampling(), max_tokens, schema)])
-
-        by_name = {json.dumps(tool.name, ensure_ascii=False): tool for tool in tools}
-        names = {"enum": [tool.name for tool in tools]}
-        name = await value_after('[{"name":', names) if len(tools) > 1 else next(iter(by_name))
-        schema = {"additionalProperties": False} | by_name[name].parameters
-        return ToolCall(by_name[name].name, await value_after(f'[{{"name": {name}, "arguments":', schema))
+        """Decoding is held to the tools' names and schemas, so the call is always a real one."""
+        schema: dict[str, Any] = {"type": "array", "minItems": 1, "maxItems": 1, "items": {"anyOf": []}}
+        for tool in tools:
+            fields = {"name": {"const": tool.name}, "arguments": {"additionalProperties": False} | tool.parameters}
+            call = {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
+            schema["items"]["anyOf"].append(call)
+            for key in ("$defs", "definitions"):  # A `$ref` points from the root.
+                schema[key] = schema.get(key, {}) | tool.parameters.get(key, {})
+        pieces = self._decode(prompt + self._format.call_opening, "", Sampling(), min(max_tokens, CALL_TOKENS), schema)
+        (written,) = json.loads("".join([piece async for piece in pieces]))
+        return ToolCall(written["name"], json.dumps(written["arguments"], ensure_ascii=False))
 
     async def _decode(
         self,

@@ -24,6 +24,7 @@ class Model:
     files: tuple[str, ...] = ()  # none: ask the hub
     download_bytes: int = 0
     memory_bytes: int = 0
+    declines: bool = True  # It can be told to say when a page lacks the answer, and will still answer when it has it.
     conversion: int = 2  # raised when its converter's output changes, so that it is converted again
 
 
@@ -67,6 +68,7 @@ SMALL = Model(
     revision="a10cc1512eabd3dde888204e902eca88bddb4951",
     files=_CHAT,
     download_bytes=726 * MB,
+    declines=False,
 )
 WHISPER = Model(
     name="whisper-base",

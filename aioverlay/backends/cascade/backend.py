@@ -25,6 +25,10 @@ SERVED = Abilities(
 )
 
 
+def abilities_of(weights: Model, model: "LocalModel") -> Abilities:
+    return replace(ON_DEVICE, takes_documents=model.takes_documents, declines=weights.declines)
+
+
 class LocalBackend:
     """With `endpoint`, `model` names one on that OpenAI-compatible server. `window` is its size in tokens."""
 
@@ -86,7 +90,7 @@ class LocalBackend:
 
         local = await self._on_device(self._weights) if self._weights else None
         model = local or await self._served(spoken=context.speak)
-        abilities = replace(ON_DEVICE, takes_documents=local.takes_documents) if local else SERVED
+        abilities = abilities_of(self._weights, local) if self._weights and local else SERVED
         desk = await asyncio.to_thread(Desk, context, model, abilities, loading.load_embedder, self._window)
         answerer = Answerer(desk, self._sampling, local)
         await answerer.open()
