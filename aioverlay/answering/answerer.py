@@ -110,8 +110,6 @@ class Answerer:
         absent = plan.factual and await self._is_absent(plan.messages)
         if absent and plan.hurried:
             pieces = self.answer(await planner.plan(self._desk, plan.request, may_hurry=False), sure, report)
-        elif absent and plan.general:
-            pieces = self._from_memory(plan.request)
         elif absent and self._context.instruction.plain:
             pieces = _once(replies.in_language_of(plan.request, replies.NOT_ON_PAGE))
         elif absent:
@@ -124,12 +122,18 @@ class Answerer:
                 reply += piece
                 yield piece
         documents = self._context.documents
-        if not absent and documents and (source := await asyncio.to_thread(source_of, reply, documents, plan.request)):
+        if plan.general and reply.strip() in replies.all_fixed() and not (absent and plan.hurried):
+            async with aclosing(self._from_memory(plan.request)) as pieces:
+                async for piece in pieces:
+                    yield piece
+        elif (
+            not absent and documents and (source := await asyncio.to_thread(source_of, reply, documents, plan.request))
+        ):
             report(Cited(source))
 
     async def _from_memory(self, request: str) -> Pieces:
-        """The reply first says that it does not come from the page, which the model is then not shown."""
-        yield replies.in_language_of(request, replies.NOT_ON_PAGE) + " "
+        """What follows "The page doesn't say." on a general question. The model is not shown the page."""
+        yield " "
         messages: list[Message] = [{"role": "system", "content": prompts.FROM_MEMORY}, prompts.user(request)]
         async with aclosing(self._reply(messages, model=self._aside)) as pieces:
             async for piece in pieces:

@@ -121,7 +121,9 @@ async def _in_words(desk: Desk, request: str, intent: Intent, may_hurry: bool) -
         excerpt.append(Part("status", prompts.NOTHING_DONE))
     cached = not excerpt and read == desk.read
     messages = desk.messages(_with_language(desk, request), read, excerpt)
-    return Ask(request, messages, factual=factual, general=name == "general", hurried=hurried, cached=cached)
+    return Ask(
+        request, messages, factual=factual, general=factual and name == "general", hurried=hurried, cached=cached
+    )
 
 
 def _with_language(desk: Desk, request: str) -> str:

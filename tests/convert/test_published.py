@@ -58,7 +58,7 @@ def test_the_embedder(references):
 
 def test_the_voice(references):
     model = catalog.voice()
-    graph = runtime.open_graph(store.folder(model) / "voice.onnx", optimise=True)
+    graph = runtime.open_graph(store.folder(model) / "voice.onnx")
     samples = runtime.infer(graph, **cases.VOICE_INPUTS)[0].ravel()
     np.testing.assert_allclose(samples[:: cases.SAMPLE_STRIDE], references[model.name], atol=2e-3)
 

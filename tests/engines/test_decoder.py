@@ -32,15 +32,18 @@ def test_drafts_save_runs_and_change_nothing(decoder):
 
 
 def test_a_fork_has_a_cache_of_its_own(decoder):
-    expected = decoder.feed(PROMPT)
+    decoder.feed(PROMPT)
+    expected = decoder.cache[:, :, :, : len(PROMPT)].copy()
     decoder.fork().feed([1, 2, 3])
-    assert decoder.ids == PROMPT and np.allclose(decoder.feed(PROMPT, 2)[-1:], expected, atol=0.5)
+    assert decoder.ids == PROMPT and np.array_equal(decoder.cache[:, :, :, : len(PROMPT)], expected)
 
 
 def test_the_cache_survives_growing(decoder):
+    """The last token is read alone both times, since a run of another length rounds differently."""
+    decoder.feed(PROMPT[:-1])
     before = decoder.feed(PROMPT)
     decoder.feed(PROMPT * 50)
-    assert np.allclose(decoder.feed(PROMPT), before, atol=0.5)
+    assert np.allclose(decoder.feed(PROMPT), before, atol=1e-3)
 
 
 def test_a_prefix_comes_back_from_disk_and_a_damaged_one_is_made_again(decoder, tmp_path):

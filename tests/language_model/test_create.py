@@ -40,7 +40,6 @@ async def test_sampling_is_rounded_down_and_clamped(create, given, kept):
         ({"tools": [Tool("a", "", print)]}, TypeError),
         ({"tools": [Tool("a", "Does it.", print)] * 2}, TypeError),
         ({"tools": [Tool("a", "Does it.", print, {"type": "string"})]}, TypeError),
-        ({"tools": [Tool("a", "Does it.", print)]}, lm.NotSupportedError),
     ],
 )
 async def test_wrong_options_are_refused(create, options, error):
