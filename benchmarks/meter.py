@@ -30,8 +30,9 @@ class Meter:
         self.rig, self.events, self.peak_mib = rig, list[dict[str, Any]](), 0
         self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115
         began = time.monotonic()
+        # The sound server goes first, as a real one does. Starved by a busy model, its echo loop jams for good.
         self.process = psutil.Popen(
-            command, env=rig.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
+            ["nice", *command], env=rig.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
         )
         threading.Thread(target=self._read, daemon=True).start()
         until(lambda: self._note_memory() or self.states() or self.process.poll() is not None, 400)
@@ -109,6 +110,9 @@ class Meter:
         stopped = audible(self.rig.tape(first, last)[1]).max(initial=0)
         self.settle(before + 1)
         return float(stopped / RATE * 1000)
+
+    def until_page_is_read(self) -> None:
+        until(lambda: self.idle_cpu(1) < 30, 400)
 
     def idle_cpu(self, seconds: int) -> float:
         """The percentage of one core used while the microphone hears faint noise."""

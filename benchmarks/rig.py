@@ -95,7 +95,8 @@ class Rig:
     def say(self, samples: np.ndarray) -> None:
         """Play 16-bit samples into the microphone, in real time."""
         command = ["pacat", "-d", "mouth", "--channels=1", "--latency-msec=100", *_PCM]
-        subprocess.run(command, input=samples.astype(np.int16).tobytes(), env=self.env, check=True)
+        pcm, patience = samples.astype(np.int16).tobytes(), len(samples) / RATE + 20
+        subprocess.run(command, input=pcm, env=self.env, check=True, timeout=patience)
 
     def echo(self, delay_ms: int, gain_db: float) -> None:
         """From now on, leak the speaker into the microphone."""

@@ -76,6 +76,7 @@ def measure(assistant: Any, model: str, name: str) -> Figures:
                 Meter(rig, assistant(model, page)).__exit__()  # warms the disk's cache
             with Meter(rig, assistant(model, page)) as meter:
                 figures.ready.append(meter.ready_seconds)
+                meter.until_page_is_read()
                 for question, sound in zip(asked, sounds, strict=True):
                     latency, reply, silence = meter.turn(sound)
                     figures.latencies.setdefault(source.stem, []).append(latency)
@@ -114,7 +115,7 @@ def main() -> None:
             other = theirs.get(name, np.nan)
             print(f"| {name} | {value:.4g} | {other:.4g} | {value / other:.2f} |")
         print(
-            "Our median stages in ms (transcribe, evidence, prefill, first phrase, speak):", np.median(mine.stages, 0)
+            "Our median stages in ms (transcribe, plan, prefill, first phrase, speak):", np.median(mine.stages, 0)
         )
 
 

@@ -82,6 +82,7 @@ def test_it_does_not_hear_itself_and_can_be_interrupted(rig, echo):
     if echo:
         rig.echo(*echo)
     with Meter(rig, TALK) as talk:
+        talk.until_page_is_read()
         talk.turn(samples("When was the lighthouse built?"))
         start_long_answer(talk)
         time.sleep(3)
