@@ -114,9 +114,7 @@ def main() -> None:
         for name, value in mine.rows().items():
             other = theirs.get(name, np.nan)
             print(f"| {name} | {value:.4g} | {other:.4g} | {value / other:.2f} |")
-        print(
-            "Our median stages in ms (transcribe, plan, prefill, first phrase, speak):", np.median(mine.stages, 0)
-        )
+        print("Our median stages in ms (transcribe, plan, prefill, first phrase, speak):", np.median(mine.stages, 0))
 
 
 if __name__ == "__main__":
