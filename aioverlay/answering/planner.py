@@ -117,10 +117,11 @@ async def _in_words(desk: Desk, request: str, intent: Intent, may_hurry: bool) -
     read = desk.read if hurried else material.lead_length
     before = [turn.text for turn in desk.earlier[-2:] if turn.role == "user" and len(request.split()) < 6]
     excerpt = await desk.excerpt(" ".join([request, *before]), read) if name != "summarise" else []
-    if intent.doubt and desk.abilities.guided and not (context.page and context.page.piped):
-        excerpt.append(Part("status", prompts.NOTHING_DONE))
     cached = not excerpt and read == desk.read
-    messages = desk.messages(_with_language(desk, request), read, excerpt)
+    asked = _with_language(desk, request)
+    if intent.doubt and desk.abilities.guided and not (context.page and context.page.piped):
+        asked = f"{prompts.NOTHING_DONE}\n{asked}"
+    messages = desk.messages(asked, read, excerpt)
     return Ask(
         request, messages, factual=factual, general=factual and name == "general", hurried=hurried, cached=cached
     )
