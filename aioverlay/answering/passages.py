@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from markdown_it import MarkdownIt
+
 from aioverlay.language.sentences import sentence_ends
 
 PASSAGE_CHARS = 480
 SHORT_CHARS = 200  # A passage as short as this takes in the next paragraph too.
-_HEADING = re.compile(r"#{1,6} +(\S.*)")
+_BLOCKS = MarkdownIt("commonmark").disable(["inline", "lheading", "html_block"])
 _RULE = re.compile(r"\|[ :|-]*-[ :|-]*")
 
 
@@ -31,10 +33,9 @@ def passages(markdown: str, size: int = PASSAGE_CHARS, short: int = SHORT_CHARS)
     """Each is at most `size` long. One longer than `short` ends with its paragraph."""
     found: list[Passage] = []
     text = heading = header = last = ""
-    above, in_code = ("", ""), False
-    for line in markdown.splitlines(keepends=True):
-        in_code ^= line.lstrip().startswith("```")
-        title = None if in_code else _HEADING.match(line)
+    above, headings = ("", ""), _headings(markdown)
+    for number, line in enumerate(re.findall(r".*\n|.+", markdown)):
+        title = headings.get(number)
         opens_block = bool(title) or (bool(line.strip()) and not last.strip())
         if not line.startswith("|"):
             header = ""
@@ -79,11 +80,21 @@ def with_labelled_rows(markdown: str) -> str:
 
 def outline(markdown: str, limit: int) -> str:
     """The headings, without the deepest levels if there are too many for `limit` characters."""
-    headings = [line[:100] for line in markdown.split("\n") if _HEADING.match(line)]
+    headings = _headings(markdown).values()
     for depth in range(6, 1, -1):
-        if len(text := "\n".join(line for line in headings if not line.startswith("#" * (depth + 1)))) <= limit:
+        if len(text := "\n".join(f"{'#' * level} {name[:100]}" for level, name in headings if level <= depth)) <= limit:
             return text
     return text[:limit].rpartition("\n")[0]
+
+
+def _headings(markdown: str) -> dict[int, tuple[int, str]]:
+    """Each heading's level and text, by the number of its line."""
+    tokens = _BLOCKS.parse(markdown.replace("\r", " ")) if "#" in markdown else []
+    return {
+        opening.map[0]: (len(opening.markup), inline.content)
+        for opening, inline in pairwise(tokens)
+        if opening.type == "heading_open" and opening.map
+    }
 
 
 def _cells(row: str) -> list[str]:
