@@ -101,10 +101,9 @@ class Answerer:
 
         desk = self._desk
         standing = [*desk.opening(desk.material.lead_length), *desk.history()]
-        beyond = [message for message in self._last_prompt[1:] if message not in standing]
-        return shown(standing) + f"\n\nWith the last request, the model was also given:\n\n{shown(beyond)}" * bool(
-            beyond
-        )
+        if beyond := [message for message in self._last_prompt[1:] if message not in standing]:
+            return f"{shown(standing)}\n\nWith the last request, the model was also given:\n\n{shown(beyond)}"
+        return shown(standing)
 
     async def _ask(self, plan: Ask, sure: asyncio.Event, report: Reporter) -> Pieces:
         absent = plan.factual and await self._is_absent(plan.messages)
@@ -153,7 +152,7 @@ class Answerer:
             written = json.dumps(dict(arguments))
         else:
             self._last_prompt = messages = actions.arguments_prompt(plan.tool, plan.request, plan.intent)
-            schema = {"additionalProperties": False} | plan.tool.parameters
+            schema = plan.tool.closed_parameters
             pieces = tool_loop.reply(self._aside, messages, Sampling(), max_tokens=ARGUMENT_TOKENS, schema=schema)
             written = "".join([piece async for piece in pieces])
         result = await tool_loop.run(ToolCall(plan.tool.name, written), self._context.run_tool)

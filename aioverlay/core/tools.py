@@ -43,6 +43,11 @@ class Tool:
     builtin: bool = False
     owed: Callable[[], dict[str, Any] | None] = field(default=lambda: None, repr=False)
 
+    @property
+    def closed_parameters(self) -> dict[str, Any]:
+        """The schema that arguments are held to. It allows no others unless `parameters` says so."""
+        return {"additionalProperties": False} | self.parameters
+
 
 @dataclass(frozen=True)
 class Question:
@@ -75,8 +80,8 @@ async def call(tools: Sequence[Tool], name: str, args: dict[str, Any]) -> ToolRe
     if tool is None:
         return ToolResult(f"There is no tool named {name}.", ok=False)
     try:
-        schema = {"additionalProperties": False} | tool.parameters
-        jsonschema.validate(args, schema, registry=referencing.Registry())  # an empty registry fetches no `$ref`
+        # An empty registry fetches no `$ref`.
+        jsonschema.validate(args, tool.closed_parameters, registry=referencing.Registry())
         result = await tool.run(**args)
         return result if isinstance(result, ToolResult) else ToolResult(result)
     except jsonschema.ValidationError as error:

@@ -120,7 +120,7 @@ class LocalModel:
         """Decoding is held to the tools' names and schemas, so the call is always a real one."""
         schema: dict[str, Any] = {"type": "array", "minItems": 1, "maxItems": 1, "items": {"anyOf": []}}
         for tool in tools:
-            fields = {"name": {"const": tool.name}, "arguments": {"additionalProperties": False} | tool.parameters}
+            fields = {"name": {"const": tool.name}, "arguments": tool.closed_parameters}
             call = {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
             schema["items"]["anyOf"].append(call)
             for key in ("$defs", "definitions"):  # A `$ref` points from the root.
