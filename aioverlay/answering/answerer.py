@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 Pieces = AsyncGenerator[str]
 Reporter = Callable[[Report], None]
 ARGUMENT_TOKENS = 200
+SKIMMED = "This rests on the outline and {}% of the text, from all over it. --read-all reads all of it."
 
 
 class Answerer:
@@ -50,8 +51,7 @@ class Answerer:
     async def get_ready(self) -> None:
         """Between turns: have the model read on, and then the conversation so far. Cancelling keeps what is read."""
         desk = self._desk
-        lead = desk.material.lead_length
-        messages = [*desk.opening(lead), *desk.history()]
+        messages = [*desk.opening(desk.goal), *desk.history()]
         self._context.report(Usage(self._model.count(messages), desk.window))
         if self._local and self._context.interactive:
             await planner.warm_up(desk)
@@ -63,8 +63,8 @@ class Answerer:
     async def anticipate(self, beginning: str) -> None:
         """Have the model read the words heard so far, unless it has more of the page to read."""
         desk = self._desk
-        if self._local and desk.read == desk.material.lead_length:
-            await self._local.prefill(desk.messages(beginning, desk.read))
+        if self._local and desk.read == desk.goal:
+            await self._local.prefill(desk.messages(beginning, desk.goal))
 
     async def chance_of_end(self, plan: Plan) -> float | None:
         """If the reply's own prompt would take long to read, the request is judged alone. A command is not."""
@@ -100,15 +100,16 @@ class Answerer:
             return "\n\n".join(f"[{each.get('name', each['role'])}]\n{each['content']}" for each in messages)
 
         desk = self._desk
-        standing = [*desk.opening(desk.material.lead_length), *desk.history()]
+        standing = [*desk.opening(desk.goal), *desk.history()]
         if beyond := [message for message in self._last_prompt[1:] if message not in standing]:
             return f"{shown(standing)}\n\nWith the last request, the model was also given:\n\n{shown(beyond)}"
         return shown(standing)
 
     async def _ask(self, plan: Ask, sure: asyncio.Event, report: Reporter) -> Pieces:
         absent = plan.factual and await self._is_absent(plan.messages)
-        if absent and plan.hurried:
-            pieces = self.answer(await planner.plan(self._desk, plan.request, may_hurry=False), sure, report)
+        if absent and plan.partial:
+            self._desk.goal = self._desk.material.lead_length
+            pieces = self.answer(await planner.plan(self._desk, plan.request, thorough=True), sure, report)
         elif absent and self._context.instruction.plain:
             pieces = _once(replies.in_language_of(plan.request, replies.NOT_ON_PAGE))
         elif absent:
@@ -121,7 +122,11 @@ class Answerer:
                 reply += piece
                 yield piece
         documents = self._context.documents
-        if plan.general and reply.strip() in replies.all_fixed() and not (absent and plan.hurried):
+        if plan.skimmed:
+            report(Notice(SKIMMED.format(plan.skimmed)))
+            if self._context.speak:
+                yield f"\n{replies.in_language_of(plan.request, replies.SKIMMED)}"
+        elif plan.general and reply.strip() in replies.all_fixed() and not (absent and plan.partial):
             async with aclosing(self._from_memory(plan.request)) as pieces:
                 async for piece in pieces:
                     yield piece

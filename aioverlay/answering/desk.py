@@ -1,5 +1,6 @@
 """All that lies before the model in one session, and how its window is shared out."""
 
+import asyncio
 from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
@@ -51,6 +52,8 @@ class Desk:
         self.material = Material(self.documents, self.tokens, self._budget, labelled=abilities.guided)
         selected = memory.clipped(page.selection, self.tokens, free // 10) if page and page.selection else ""
         self._selection = [Part("the user's selection", selected)] if selected else []
+        # How far the model reads unasked. A script's prompts have just that much, so that they never depend on timing.
+        self.goal = self.material.lead_length if context.interactive else self.material.essential
 
     @property
     def earlier(self) -> list[Turn]:
@@ -60,10 +63,13 @@ class Desk:
 
     @property
     def read(self) -> int:
-        """How many passages of the lead the model has in its cache now."""
-        lead = self.material.lead_length
-        cached = self.model.cached(self.opening(lead))
-        return bisect_right(range(1, lead + 1), cached, key=lambda read: self.model.count(self.opening(read)))
+        """How many passages of the lead a prompt can have without a wait: those in the model's cache now."""
+        if not self.context.interactive:
+            return self.goal
+        opening = self.opening(self.goal)
+        if (cached := self.model.cached(opening)) == self.model.count(opening):
+            return self.goal
+        return bisect_right(range(1, self.goal), cached, key=lambda read: self.model.count(self.opening(read)))
 
     def tokens(self, text: str) -> int:
         return self.model.count([prompts.user(text)]) - self.model.count([prompts.user("")])
@@ -75,8 +81,9 @@ class Desk:
         turns = self.earlier[self._turns_placed :]
         return memory.history(turns, self.tokens, self._memory, words_only=self.abilities.guided)
 
-    def unread_tokens(self) -> int:
-        unread = self.material.index.passages[self.read : self.material.lead_length]
+    def unread_tokens(self, read: int) -> int:
+        """Of the essential passages."""
+        unread = self.material.index.passages[read : self.material.essential]
         return self.tokens("".join(passage.text for passage in unread))
 
     async def excerpt(self, query: str, read: int) -> list[Part]:
@@ -90,6 +97,13 @@ class Desk:
         ranked = await runtime.run(index.ranked, query, embedder)
         room = min(wanted, self._budget * 2 // 3 if not self.material.fits else self._budget // 6)
         return self.material.excerpt(ranked, read, room)
+
+    async def skim(self, request: str, read: int) -> list[Part]:
+        """The passages that together cover most of a long input, after any that the request names."""
+        index = self.material.index
+        covering = await asyncio.to_thread(lambda: index.keywords.covering(index.main))
+        named = [at for at in index.keywords.best(request, 2) if at < index.main]
+        return self.material.excerpt([*named, *covering], read, min(self.abilities.excerpt, self._budget * 2 // 3))
 
     def messages(self, request: str, read: int, parts: Sequence[Part] = ()) -> list[Message]:
         """The whole prompt for a request. The conversation gives way to a request that is very long."""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from aioverlay.language.terms import language_of, terms
 
 SATURATION, LENGTH_WEIGHT = 1.2, 0.5
+MOST_COVERING = 100
 
 
 class KeywordIndex:
@@ -35,3 +36,24 @@ class KeywordIndex:
     def best(self, query: str, count: int) -> list[int]:
         scores = self.scores(query)
         return heapq.nlargest(count, scores, key=scores.__getitem__)
+
+    def covering(self, among: int) -> list[int]:
+        """Some of the first `among` texts, each chosen for the most words that those before it lack.
+
+        A word counts for more the more texts have it. So this finds an article's subjects, and a log's unusual lines.
+        """
+        weights = {term: math.log(1 + len(places)) for term, places in self._places.items() if term.isalpha()}
+        words: list[list[str]] = [[] for _ in self._damping]
+        gains = [0.0] * len(words)
+        for term, weight in weights.items():
+            for index, _ in self._places[term]:
+                words[index].append(term)
+                gains[index] += weight
+        chosen: list[int] = []
+        while len(chosen) < min(among, MOST_COVERING) and gains[best := max(range(among), key=gains.__getitem__)] > 0.1:
+            chosen.append(best)
+            for term in filter(weights.__contains__, words[best]):
+                weight = weights.pop(term)
+                for index, _ in self._places[term]:
+                    gains[index] -= weight
+        return chosen

@@ -24,7 +24,10 @@ class Part:
 
 
 class Material:
-    """Fits the documents into `budget` tokens. With `labelled`, table cells get their columns' names if that fits."""
+    """Fits the documents into `budget` tokens. With `labelled`, table cells get their columns' names if that fits.
+
+    The lead is `lead_length` passages long. After the first `essential` of them it is clutter, which can wait.
+    """
 
     def __init__(self, documents: Sequence[Page], tokens: Callable[[str], int], budget: int, labelled: bool) -> None:
         self._documents, self._tokens = tuple(documents), tokens
@@ -38,12 +41,13 @@ class Material:
         if self.fits:
             spare = self._budget - self._size(index, range(index.main))
             clutter = everything[index.main :]
+            self.lead_length = index.main + len(clutter) * (len(self._within(clutter, spare)) == len(clutter))
             # A model that needs labels is a slow one, for which clutter costs seconds.
-            whole = len(self._within(clutter, min(spare, SLIGHT_CLUTTER) if labelled else spare)) == len(clutter)
-            self.lead_length = len(everything) if whole else index.main
+            costly = labelled and len(self._within(clutter, SLIGHT_CLUTTER)) < len(clutter)
+            self.essential = index.main if costly else self.lead_length
         else:
             first = next((at for at in everything if index.documents[at] is not index.documents[0]), index.main)
-            self.lead_length = len(self._within(everything[:first], self._budget // 10))
+            self.essential = self.lead_length = len(self._within(everything[:first], self._budget // 10))
 
     def lead(self, read: int) -> list[Part]:
         """The first `read` passages, by document."""

@@ -23,7 +23,8 @@ SELECTION_TOKENS = 300  # A shorter selection is dealt with in the conversation,
 ASK, TASK = Intent("ask", 1, {}), Intent("task", 1, {})
 
 
-async def plan(desk: Desk, request: str, *, may_hurry: bool = True) -> Plan:
+async def plan(desk: Desk, request: str, *, thorough: bool = False) -> Plan:
+    """With `thorough`, the model is given all of the lead, however long that takes."""
     context = desk.context
     if context.schema is not None:
         return Extract(request)
@@ -31,16 +32,15 @@ async def plan(desk: Desk, request: str, *, may_hurry: bool = True) -> Plan:
         return _resumed(desk, request, *owed)
     if not desk.abilities.guided:
         intent = ASK if desk.material.fits else await _intent(desk, request)
-        planned = await _in_words(desk, request, intent, may_hurry=False)
+        planned = await _in_words(desk, request, intent, thorough=True)
         return replace(planned, tools=context.tools) if isinstance(planned, Ask) else planned
 
     intent = actions.in_context(await _intent(desk, request), desk.earlier)
-    planned = _command(desk, request, intent) or await _in_words(desk, request, intent, may_hurry)
+    planned = _command(desk, request, intent) or await _in_words(desk, request, intent, thorough)
     if own := [tool for tool in context.tools if not tool.builtin]:
         fitting = await runtime.run(actions.fitting, own, request, intent, await desk.embedder())
         if fitting:
-            read = desk.read if context.interactive else desk.material.lead_length
-            return Ask(request, desk.messages(request, read), fitting, otherwise=planned, cached=False)
+            return Ask(request, desk.messages(request, desk.read), fitting, otherwise=planned, cached=False)
     return planned
 
 
@@ -88,10 +88,10 @@ def _command(desk: Desk, request: str, intent: Intent) -> Plan | None:
     return Say(request, replies.in_language_of(request, fixed)) if fixed else None
 
 
-async def _in_words(desk: Desk, request: str, intent: Intent, may_hurry: bool) -> Plan:
+async def _in_words(desk: Desk, request: str, intent: Intent, thorough: bool) -> Plan:
     context, material, name = desk.context, desk.material, intent.name
     selection = context.page.selection if context.page else ""
-    so_far = desk.read if context.interactive else material.lead_length
+    so_far = desk.read if desk.abilities.guided else material.lead_length
 
     if selection and name in ("selection", "rewrite"):
         part = Part("the selected text", selection)
@@ -109,22 +109,32 @@ async def _in_words(desk: Desk, request: str, intent: Intent, may_hurry: bool) -
         return ReadAll(request, everything, "rewrite")
     if everything and name == "count" and (not material.fits or (context.page and context.page.piped)):
         return ReadAll(request, everything, "count")
-    if name in ("summarise", "collect") and not material.fits:
-        return ReadAll(request, everything, "digest" if name == "summarise" else "collect")
+    if name == "collect" and not material.fits:
+        return ReadAll(request, everything, "collect")
+    if name == "summarise" and not material.fits:
+        return ReadAll(request, everything, "digest") if desk.abilities.reads_all else await _skimmed(desk, request)
 
     factual = name in ("ask", "general") and bool(context.documents)
-    hurried = may_hurry and factual and context.interactive and desk.unread_tokens() > desk.abilities.quick_excerpt
-    read = desk.read if hurried else material.lead_length
+    hurried = factual and desk.unread_tokens(so_far) > desk.abilities.quick_excerpt
+    read = material.lead_length if thorough else so_far if hurried else max(so_far, material.essential)
     before = [turn.text for turn in desk.earlier[-2:] if turn.role == "user" and len(request.split()) < 6]
     excerpt = await desk.excerpt(" ".join([request, *before]), read) if name != "summarise" else []
-    cached = not excerpt and read == desk.read
+    cached = not excerpt and read == so_far
     asked = _with_language(desk, request)
     if intent.doubt and desk.abilities.guided and not (context.page and context.page.piped):
         asked = f"{prompts.NOTHING_DONE}\n{asked}"
     messages = desk.messages(asked, read, excerpt)
-    return Ask(
-        request, messages, factual=factual, general=factual and name == "general", hurried=hurried, cached=cached
-    )
+    general, partial = factual and name == "general", read < material.lead_length
+    return Ask(request, messages, factual=factual, general=general, partial=partial, cached=cached)
+
+
+async def _skimmed(desk: Desk, request: str) -> Ask:
+    read = desk.material.lead_length
+    parts = await desk.skim(request, read)
+    given = sum(len(part.text) for part in [*desk.material.lead(read)[1:], *parts])
+    share = round(100 * given / sum(len(page.main_text) for page in desk.documents))
+    messages = desk.messages(_with_language(desk, request), read, parts)
+    return Ask(request, messages, skimmed=min(99, max(1, share)), cached=False)
 
 
 def _with_language(desk: Desk, request: str) -> str:

@@ -36,7 +36,8 @@ class Ask:
     otherwise: "Plan | None" = None  # taken if the model calls none of the tools
     factual: bool = False  # It asks for a fact, which the documents may lack.
     general: bool = False  # If they do, general knowledge may serve.
-    hurried: bool = False  # The model has an excerpt in place of what it has not had the time to read.
+    partial: bool = False  # Some of the lead is unread. It is read before the documents are said to lack the fact.
+    skimmed: int = 0  # A summary rests on this percentage of a long input.
     cached: bool = True  # All but the request itself is in the model's cache between turns.
 
 

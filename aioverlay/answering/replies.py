@@ -6,6 +6,7 @@ from aioverlay.language import languages
 from aioverlay.language.terms import language_of
 
 NOT_ON_PAGE, CANNOT, CANNOT_HERE, OKAY = NAMES = "not_on_page", "cannot", "cannot_here", "okay"
+SKIMMED = "skimmed"  # said after a summary
 
 
 def in_language_of(request: str, name: str) -> str:

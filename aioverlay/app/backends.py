@@ -20,6 +20,7 @@ class ModelSettings:
     temperature: float | None = None
     top_k: int | None = None
     context_window: int | None = None
+    read_all: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,7 @@ def _cascade(given: ModelSettings) -> "Backend":
         temperature=given.temperature,
         top_k=given.top_k,
         window=given.context_window,
+        read_all=given.read_all,
     )
 
 

@@ -17,7 +17,7 @@ from aioverlay.core.sound import FASTEST_RATE, SLOWEST_RATE
 from aioverlay.core.text import read_text, user_path
 
 PER_BACKEND = ("api_key", "endpoint", "model", "voice", "context_window")
-SWITCHES = ("no_save", "push_to_talk", "wake")
+SWITCHES = ("no_save", "push_to_talk", "wake", "read_all")
 LISTS = {"mcp": os.pathsep, "allow": ","}  # Each with what parts its items in the environment.
 WHOLE_NUMBERS = {"top_k": (1, 10**6), "context_window": (512, 10**8), "threads": (1, 256)}  # The least and the most.
 NAMES = (

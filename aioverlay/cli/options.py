@@ -84,6 +84,7 @@ class Options(NamedTuple):
     context_window: Annotated[
         str | None, text("--context-window", metavar="N", help="The tokens that a local or served model can take.")
     ] = None
+    read_all: Annotated[bool, flag("--read-all", help="Summarise a long input from all of it, not a skim.")] = False
     threads: Annotated[str | None, text("--threads", metavar="N", help="The threads for on-device models.")] = None
     mcp: McpOption = None
     allow: Annotated[

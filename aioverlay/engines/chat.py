@@ -51,6 +51,7 @@ class Abilities:
     guided: bool  # Commands are recognised for it, it is offered few tools, and tables are spelt out.
     takes_documents: bool = False
     declines: bool = False  # It is told when to say that the page lacks the answer.
+    reads_all: bool = False  # It summarises a long input from all of it, and not from a skim.
 
 
 class UnsupportedSchemaError(InputError):

@@ -72,12 +72,13 @@ def long_page():
     return Page(title="Long", text="\n\n".join(f"## Part {n}\n\n" + f"Words of part {n}. " * 20 for n in range(100)))
 
 
-def test_a_page_that_fits_is_all_in_the_lead_but_for_much_clutter():
+def test_a_page_that_fits_is_all_in_the_lead_and_much_clutter_can_wait():
     page = Page(title="Short", text="The article.\n\n" + "Share this. " * 300, clutter_at=14)
     material = Material([page], words, 2000, labelled=True)
-    assert material.fits and [part.text for part in material.lead(material.lead_length)] == ["The article."]
-    assert material.excerpt([0, 1], material.lead_length, 500) == []
-    assert "Share this" in material.excerpt([1, 0], material.lead_length, 500)[0].text
+    assert material.fits and [part.text for part in material.lead(material.essential)] == ["The article."]
+    assert material.excerpt([0, 1], material.essential, 500) == []
+    assert "Share this" in material.excerpt([1, 0], material.essential, 500)[0].text
+    assert material.lead(material.lead_length)[0].text == page.text
 
 
 def test_a_long_page_gets_an_outline_and_a_marked_excerpt():
@@ -85,6 +86,12 @@ def test_a_long_page_gets_an_outline_and_a_marked_excerpt():
     (excerpt,) = material.excerpt([57], material.lead_length, 600)
     assert not material.fits and "too long to give whole" in material.lead(1)[0].text
     assert excerpt.name == "excerpt from Long" and "[…]\n## Part 57" in excerpt.text and words(excerpt.text) < 620
+
+
+def test_the_texts_that_cover_most_words_are_a_log_s_unusual_lines():
+    lines = [f"Compiling module {n} of 500" for n in range(500)]
+    lines[217] = "fatal error: header missing"
+    assert KeywordIndex(lines).covering(500) == [0, 217]
 
 
 def test_an_excerpt_is_never_a_scrap():

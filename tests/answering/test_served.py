@@ -8,6 +8,7 @@ import pytest
 from aioverlay import Conversation, LocalBackend, Page, Tool
 from aioverlay.answering.tool_loop import MAX_ROUNDS
 from aioverlay.core.errors import AioverlayError
+from tests.support.command import run
 from tests.support.openai_server import calls, openai_server, says
 
 EMAILS = [f"person{n}@example.org" for n in range(300)]
@@ -19,8 +20,9 @@ def given(request):
     return "\n".join(message["content"] or "" for message in request["messages"])
 
 
-async def ask(server, question, window=4096, **options):
-    async with Conversation(LocalBackend(endpoint=server.url, window=window), **options) as conversation:
+async def ask(server, question, window=4096, read_all=False, **options):
+    backend = LocalBackend(endpoint=server.url, window=window, read_all=read_all)
+    async with Conversation(backend, **options) as conversation:
         return await conversation.ask(question)
 
 
@@ -81,9 +83,22 @@ async def test_findings_in_other_words_than_the_page_s_are_kept():
         assert (await ask(server, "List all the people mentioned.", page=CONTACTS)).text == "Jemand aus Berlin"
 
 
-async def test_a_summary_reads_all_of_a_long_page():
+def test_a_summary_of_a_long_page_is_one_request_and_says_what_it_rests_on(tmp_path):
+    lines = CONTACTS.text.split("\n")
+    lines.insert(170, "- Warning: the Lisbon office closes in March, and these addresses will stop working.")
+    (tmp_path / "contacts.md").write_text("\n".join(lines))
+    with openai_server(says("A list.")) as server:
+        flags = ["--backend", "openai", "--endpoint", server.url, "--context-window", "4096"]
+        done = run("chat", "Summarise this.", "-p", str(tmp_path / "contacts.md"), *flags)
+        assert done.out == "A list.\n" and re.search(r"\d+% of the text.*--read-all", done.err)
+        assert len(server.asked) == 1 and "Lisbon" in given(server.asked[0]) and EMAILS[-1] in given(server.asked[0])
+        done = run("chat", "Summarise this.", "-p", str(tmp_path / "contacts.md"), "--read-all", *flags)
+        assert len(server.asked) > 3 and "--read-all" not in done.err
+
+
+async def test_a_summary_can_read_all_of_a_long_page():
     with openai_server(says("Notes.")) as server:
-        await ask(server, "Summarise this.", page=CONTACTS)
+        await ask(server, "Summarise this.", page=CONTACTS, read_all=True)
     assert all(email in "".join(map(given, server.asked)) for email in EMAILS)
 
 

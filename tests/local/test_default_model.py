@@ -50,6 +50,12 @@ async def test_it_says_when_the_page_does_not(question):
     assert DECLINES.search(said.text)
 
 
+async def test_the_clutter_is_read_before_the_page_is_said_to_lack_a_fact():
+    menu = "\n\n".join(f"Who built mill {n}?" for n in range(30))
+    page = Page(title=MILL.title, text=f"{MILL.text}\n{menu}\n\nText by Odile Brandt.", clutter_at=len(MILL.text))
+    assert "Brandt" in (await reply("Who wrote this about the mill?", page=page)).text
+
+
 async def test_a_schema_s_field_that_the_page_lacks_is_left_out_or_named():
     schema = {"type": "object", "properties": {"year_built": {"type": "integer"}, "architect": {"type": "string"}}}
     assert json.loads((await reply("The facts.", schema=schema)).text) == {"year_built": 1791}

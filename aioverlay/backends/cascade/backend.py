@@ -30,7 +30,10 @@ def abilities_of(weights: Model, model: "LocalModel") -> Abilities:
 
 
 class LocalBackend:
-    """With `endpoint`, `model` names one on that OpenAI-compatible server. `window` is its size in tokens."""
+    """With `endpoint`, `model` names one on that OpenAI-compatible server. `window` is its size in tokens.
+
+    With `read_all`, a summary of a long input waits until all of it has been read.
+    """
 
     def __init__(
         self,
@@ -41,6 +44,7 @@ class LocalBackend:
         temperature: float | None = None,
         top_k: int | None = None,
         window: int | None = None,
+        read_all: bool = False,
     ) -> None:
         self.name, self.remote = ("openai", True) if endpoint else ("local", False)
         self.context_chars = CONTEXT_CHARS[self.name]
@@ -48,7 +52,7 @@ class LocalBackend:
         self.model = self._weights.name if self._weights else model or ""
         self._endpoint, self._api_key = endpoint or "", api_key
         self._server: ServedModel | None = None
-        self._sampling, self._window = Sampling(temperature, top_k), window
+        self._sampling, self._window, self._read_all = Sampling(temperature, top_k), window, read_all
 
     async def prepare(self, *, hears: bool, speaks: bool, voice: str | None = None, loads: bool = True) -> None:
         """Fetch and load, side by side, the models that are known to be needed. Any other is when it first is."""
@@ -91,6 +95,7 @@ class LocalBackend:
         local = await self._on_device(self._weights) if self._weights else None
         model = local or await self._served(spoken=context.speak)
         abilities = abilities_of(self._weights, local) if self._weights and local else SERVED
+        abilities = replace(abilities, reads_all=self._read_all)
         desk = await asyncio.to_thread(Desk, context, model, abilities, loading.load_embedder, self._window)
         answerer = Answerer(desk, self._sampling, local)
         await answerer.open()
