@@ -39,6 +39,7 @@ def command(input_device: InputDevice = None, mcp: McpOption = None) -> None:
         "History": _history(),
         "Sound": _sound(flags),
         "Models": _models(),
+        "Server": _server(),
         "Browser": _browser(flags),
         "MCP": _mcp(flags),
     }
@@ -124,6 +125,24 @@ def _models() -> Iterator[str]:
     for model in store.listing():
         state = "fetched on first use" if model.state is store.State.ABSENT else model.state
         yield f"{model.name}: {model.role or 'a model'}, {model.size_bytes / 1e6:.0f} MB, {state}"
+
+
+def _server() -> Iterator[str]:
+    import sys
+
+    from aioverlay.engines.warm.connection import UnavailableError, status
+
+    if sys.platform == "win32":
+        yield "`aioverlay serve` is not available on Windows."
+        return
+    try:
+        server = status()
+    except UnavailableError as reason:
+        yield f"{reason} Without `aioverlay serve`, each command loads its own models."
+        return
+    yield f"`aioverlay serve` is running, as process {server['pid']}."
+    for name, tokens in server["models"].items():
+        yield f"{name} is in memory{f', with {tokens} tokens read' if tokens else ''}."
 
 
 def _browser(flags: dict[str, Any]) -> Iterator[str]:

@@ -11,7 +11,7 @@ import aioverlay
 from aioverlay.cli import process
 from aioverlay.cli.help import FittingContext
 
-COMMANDS = ("talk", "chat", "read", "render-persona", "models", "history", "doctor")
+COMMANDS = ("talk", "chat", "read", "render-persona", "serve", "models", "history", "doctor")
 HELP = ["-h", "--help"]
 _AS_TYPED = SimpleNamespace(coerce=lambda value, **_: value)
 

@@ -36,11 +36,11 @@ class LocalModel:
 
     vision = False
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, decoder: Decoder | None = None) -> None:
         config = json.loads((folder / "config.json").read_bytes())
         self.name, self._folder = folder.name, folder
         self.window: int = config["max_position_embeddings"]
-        self._decoder = Decoder(folder)
+        self._decoder = decoder or Decoder(folder)
         self._format = ChatFormat(folder, config["model_type"])
         self.takes_documents = bool(self._format.family.document_role)
         self._endings = [self._format.stop, *(self._format.encode(mark)[0] for mark in "?.!\n")]

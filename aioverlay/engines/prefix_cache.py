@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+from functools import singledispatch
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ KEPT = 4
 MIN_TOKENS, MAX_TOKENS = 16, 1024
 
 
+@singledispatch  # A decoder whose cache is in another process registers its own way.
 def recall(decoder: Decoder, ids: list[int], folder: Path) -> None:
     """Put `ids` in the decoder's cache. A disk that cannot be read or written only costs time."""
     ids = ids[:MAX_TOKENS]

@@ -92,13 +92,11 @@ def _check_tools(tools: Sequence[Tool]) -> None:
 
 
 async def _on_device(name: str | None, monitor: Callable[[int, int], None] | None) -> ChatModel:
-    from aioverlay.engines.llm import LocalModel
-
     wanted = catalog.language_model(name)
     if not loading.fits(wanted):
         raise NotSupportedError(f'There is too little free memory for {wanted.name}. Try model="small".')
     await loading.ensure([wanted], monitor)
-    return await loading.load(wanted, LocalModel)
+    return await loading.load_language_model(wanted)
 
 
 async def _served(endpoint: str, name: str | None, api_key: str | None) -> ChatModel:

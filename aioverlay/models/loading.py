@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import sys
 import threading
 from collections import defaultdict
@@ -13,11 +14,14 @@ import psutil
 
 from aioverlay.core.errors import AioverlayError
 from aioverlay.engines.cores import control_groups
+from aioverlay.engines.warm.address import socket_path
 from aioverlay.models import store
 from aioverlay.models.catalog import EMBEDDER, Model
 
 if TYPE_CHECKING:
     from aioverlay.engines.embedder import Embedder
+    from aioverlay.engines.llm import LocalModel
+    from aioverlay.engines.warm.remote import Link
 
 T = TypeVar("T")
 Monitor = Callable[[int, int], None]
@@ -43,7 +47,9 @@ def memory_limit() -> int:
 
 
 def fits(model: Model) -> bool:
-    return not model.memory_bytes or store.folder(model) in _engines or model.memory_bytes <= memory_limit()
+    if not model.memory_bytes or store.folder(model) in _engines or model.memory_bytes <= memory_limit():
+        return True
+    return _server_has(model)
 
 
 async def ensure(models: Sequence[Model], monitor: Monitor | None = None) -> None:
@@ -60,10 +66,54 @@ async def load(model: Model, engine: Callable[[Path], T]) -> T:
     return await asyncio.to_thread(_load, model, engine)
 
 
+async def load_language_model(model: Model) -> "LocalModel":
+    """Its weights are those of `aioverlay serve`, if that runs."""
+    from aioverlay.engines.decoder import Decoder
+    from aioverlay.engines.llm import LocalModel
+
+    def engine(folder: Path) -> LocalModel:
+        if not (link := _link(model, "decoder", Decoder)):
+            return LocalModel(folder, _open_here(model, Decoder))
+        from aioverlay.engines.warm.remote import RemoteDecoder
+
+        return LocalModel(folder, RemoteDecoder(link))
+
+    return await load(model, engine)
+
+
 async def load_embedder() -> "Embedder":
+    """It is that of `aioverlay serve`, if that runs."""
     from aioverlay.engines.embedder import Embedder
 
-    return await load(EMBEDDER, Embedder)
+    def engine(folder: Path) -> Embedder:
+        if not (link := _link(EMBEDDER, "embedder", Embedder)):
+            return Embedder(folder)
+        from aioverlay.engines.warm.remote import RemoteEmbedder
+
+        return RemoteEmbedder(link)
+
+    return await load(EMBEDDER, engine)
+
+
+def _link(model: Model, kind: str, engine: Callable[[Path], T]) -> "Link[T] | None":
+    """None unless a server runs and has loaded the model for us."""
+    if not os.path.exists(socket_path()):  # noqa: PTH110
+        return None
+    from aioverlay.engines.warm.remote import Link
+
+    link = Link(kind, store.folder(model), model.memory_bytes, lambda: _open_here(model, engine))
+    return None if link.ask("load") is None else link
+
+
+def _server_has(model: Model) -> bool:
+    if not os.path.exists(socket_path()):  # noqa: PTH110
+        return False
+    from aioverlay.engines.warm.connection import UnavailableError, status
+
+    try:
+        return model.name in status()["models"]
+    except UnavailableError:
+        return False
 
 
 def _load(model: Model, engine: Callable[[Path], T]) -> T:
@@ -72,15 +122,26 @@ def _load(model: Model, engine: Callable[[Path], T]) -> T:
         if folder not in _engines:
             if not store.is_intact(model):
                 raise store.damaged(model)
-            try:
-                _engines[folder] = engine(folder)
-            except ImportError:
-                raise
-            except Exception as error:
-                no_memory = isinstance(error, MemoryError) or "alloc" in str(error).lower()
-                raise _too_large(model) if no_memory else store.damaged(model) from error
+            _engines[folder] = _open(model, engine)
         loaded: T = _engines[folder]
         return loaded
+
+
+def _open_here(model: Model, engine: Callable[[Path], T]) -> T:
+    """For weights that `fits` may have counted on the server to hold."""
+    if model.memory_bytes and model.memory_bytes > memory_limit():
+        raise _too_large(model)
+    return _open(model, engine)
+
+
+def _open(model: Model, engine: Callable[[Path], T]) -> T:
+    try:
+        return engine(store.folder(model))
+    except (ImportError, AioverlayError):
+        raise
+    except Exception as error:
+        no_memory = isinstance(error, MemoryError) or "alloc" in str(error).lower()
+        raise _too_large(model) if no_memory else store.damaged(model) from error
 
 
 def _too_large(model: Model) -> AioverlayError:

@@ -102,9 +102,7 @@ class LocalBackend:
         return answerer
 
     async def _on_device(self, weights: Model) -> "LocalModel":
-        from aioverlay.engines.llm import LocalModel
-
-        return await loading.load(weights, LocalModel)
+        return await loading.load_language_model(weights)
 
     async def _served(self, *, spoken: bool) -> "ServedModel":
         from aioverlay.engines.served import ServedModel
