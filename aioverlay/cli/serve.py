@@ -26,8 +26,9 @@ def command(
     """
     if sys.platform == "win32":
         raise AioverlayError("`aioverlay serve` is not available on Windows. The other commands work without it.")
-    from aioverlay.app.bundles import DEFAULT_BUNDLE, load_bundle
+    from aioverlay.app.bundles import load_bundle
     from aioverlay.app.settings import load_settings
+    from aioverlay.core.persona import DEFAULT_BUNDLE
     from aioverlay.engines.cores import set_thread_count
     from aioverlay.engines.warm.address import listening
     from aioverlay.engines.warm.server import serve

@@ -24,7 +24,7 @@ def is_private(folder: Path) -> bool:
 
 @contextmanager
 def listening() -> Iterator[socket.socket]:
-    """The bound socket. A lock keeps a second server out, so a socket that is already there is a dead server's."""
+    """The listening socket. A lock keeps a second server out, so a socket that is already there is a dead server's."""
     from filelock import FileLock, Timeout
 
     path = socket_path()
@@ -44,4 +44,5 @@ def listening() -> Iterator[socket.socket]:
             raise AioverlayError(f"Cannot listen at {path}: {error}. Set XDG_CACHE_HOME to another folder.") from None
         stack.callback(path.unlink, missing_ok=True)
         path.chmod(0o600)
+        listener.listen(socket.SOMAXCONN)
         yield listener

@@ -15,8 +15,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import aioverlay
-
 Arrays = list[NDArray[np.float32]]
 HEARTBEAT = b"\n"
 HEARTBEAT_SECONDS = 1.0
@@ -24,9 +22,10 @@ HEARTBEAT_SECONDS = 1.0
 
 @cache
 def version() -> str:
-    """It covers the engines' source, which changes between releases too."""
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return f"{aioverlay.__version__}+{zlib.crc32(source):08x}"
+    """A checksum of the file with the release's number, and of the engines' source, which changes between releases."""
+    engines = Path(__file__).parents[1]
+    files = [engines.parent / "__init__.py", *sorted(engines.rglob("*.py"))]
+    return f"{zlib.crc32(b''.join(file.read_bytes() for file in files)):08x}"
 
 
 def line(fields: dict[str, Any]) -> bytes:
