@@ -48,10 +48,13 @@ class Answerer:
         if self._local:
             await self._local.recall_prefix(self._desk.fixed)
 
-    async def get_ready(self) -> None:
-        """Between turns: have the model read on, and then the conversation so far. Cancelling keeps what is read."""
+    async def get_ready(self, playing: str = "") -> None:
+        """Between turns: have the model read on, and then the conversation so far. Cancelling keeps what is read.
+
+        `playing` is a reply that is written but still being spoken, and so not yet in the transcript.
+        """
         desk = self._desk
-        messages = [*desk.opening(desk.goal), *desk.history()]
+        messages = [*desk.opening(desk.goal), *desk.history(playing)]
         self._context.report(Usage(self._model.count(messages), desk.window))
         if self._local and self._context.interactive:
             await planner.warm_up(desk)
@@ -64,7 +67,7 @@ class Answerer:
         """Have the model read the words heard so far, unless it has more of the page to read."""
         desk = self._desk
         if self._local and desk.read == desk.goal:
-            await self._local.prefill(desk.messages(beginning, desk.goal))
+            await self._local.prefill_unfinished(desk.messages(beginning, desk.goal))
 
     async def chance_of_end(self, plan: Plan) -> float | None:
         """If the reply's own prompt would take long to read, the request is judged alone. A command is not."""

@@ -77,9 +77,9 @@ class Desk:
     def opening(self, read: int) -> list[Message]:
         return self.prompts.opening([*self.material.lead(read), *self._selection])
 
-    def history(self) -> list[Message]:
-        turns = self.earlier[self._turns_placed :]
-        return memory.history(turns, self.tokens, self._memory, words_only=self.abilities.guided)
+    def history(self, playing: str = "") -> list[Message]:
+        turns = [*self.context.transcript.turns, Turn("assistant", playing)] if playing else self.earlier
+        return memory.history(turns[self._turns_placed :], self.tokens, self._memory, words_only=self.abilities.guided)
 
     def unread_tokens(self, read: int) -> int:
         """Of the essential passages."""

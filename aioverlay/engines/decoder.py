@@ -15,7 +15,7 @@ from aioverlay.engines.runtime import open_graph, run_options
 
 Logits = NDArray[np.float32]
 CHUNK = 96  # tokens in one run; a cancelled prefill keeps the chunks that it finished
-FIRST_ROOM = 1024
+ROOMS = (1024, 4096, 8192)  # A cache is held twice while it grows, so it does not grow near its usual limit.
 LONGEST_MATCH = 3
 
 
@@ -117,7 +117,7 @@ class Decoder:
         *outer, room, head = self.cache.shape
         if tokens <= room:
             return
-        shape = (*outer, max(FIRST_ROOM, 1 << (tokens - 1).bit_length()), head)
+        shape = (*outer, next((size for size in ROOMS if size >= tokens), tokens), head)
         # Mapped by hand, since numpy asks for huge pages, which would make the unused part resident.
         pages = mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY)
         grown = np.frombuffer(pages, np.float32).reshape(shape)
@@ -129,9 +129,9 @@ class Decoder:
             binding.bind_ortvalue_output(f"{slot.name}_out", value)
 
 
-def continuation(ids: Sequence[int], source: Sequence[int], count: int, shortest: int = 1) -> list[int]:
+def continuation(ids: Sequence[int], source: Sequence[int], count: int) -> list[int]:
     """What follows the latest place in `source` that ends as `ids` does, taking the longest match first."""
-    for size in range(min(LONGEST_MATCH, len(ids)), shortest - 1, -1):
+    for size in range(min(LONGEST_MATCH, len(ids)), 0, -1):
         tail = ids[-size:]
         for end in range(len(source) - 1, size - 1, -1):
             if source[end - 1] == tail[-1] and source[end - size : end] == tail:
@@ -140,11 +140,12 @@ def continuation(ids: Sequence[int], source: Sequence[int], count: int, shortest
 
 
 def prompt_lookup(ids: Sequence[int], most: int) -> list[int]:
-    """A draft from earlier in `ids`. A shorter match is less likely to go on, so it gets a shorter draft."""
-    for size in range(LONGEST_MATCH, 0, -1):
-        if found := continuation(ids, ids, most * size // LONGEST_MATCH, size):
-            return found
-    return []
+    """A draft from earlier in `ids`. A shorter match is less likely to go on, so the draft is as long as the match."""
+    tokens = np.array(ids)
+    ends, size = np.arange(1, len(ids)), 0
+    while size < most and (longer := ends[(ends > size) & (tokens[ends - size - 1] == tokens[-size - 1])]).size:
+        ends, size = longer, size + 1
+    return list(ids[ends[-1] : ends[-1] + size]) if size else []
 
 
 def softmax(logits: Logits) -> Logits:

@@ -23,7 +23,7 @@ from aioverlay.engines.decoder import Decoder, Logits, prompt_lookup, softmax
 if TYPE_CHECKING:
     from aioverlay.engines.grammar import Grammar, Grammars
 
-DRAFT = 6  # tokens of speculative decoding; a run of seven costs about a third more than a run of one
+DRAFT = 8  # tokens of speculative decoding, at most; each adds up to a fifth to the time of a run
 SMALL_CHUNK = 48  # tokens read ahead in one run, which is lost if the work is cancelled
 PATIENCE = 0.3  # seconds that a reply may go unread before another takes the cache from it
 CALL_BIAS = 3.0  # logits; a small model answers in words too readily where it should call a tool
@@ -63,7 +63,19 @@ class LocalModel:
 
     async def prefill(self, messages: Sequence[Message]) -> None:
         """A chunk at a time, so that the ears and the voice get their turns meanwhile."""
-        ids = self._format.ids(messages)
+        await self._read(self._format.ids(messages))
+
+    async def prefill_unfinished(self, messages: Sequence[Message]) -> None:
+        """The same, where the last message is still being spoken."""
+        await self._read(self._unfinished(messages))
+
+    def _unfinished(self, messages: Sequence[Message]) -> list[int]:
+        """The tokens up to the last word of the last message."""
+        *earlier, last = messages
+        words = self._format.encode(re.sub(r"[?.!…]+$", "", last["content"]))
+        return self._format.ids(earlier) + self._format.head(last["role"]) + words
+
+    async def _read(self, ids: list[int]) -> None:
         with self._turns() as in_turn:
             while (known := self._decoder.known(ids)) < len(ids):
                 await in_turn(partial(self._decoder.prefill, ids[: known + SMALL_CHUNK]))
@@ -75,10 +87,8 @@ class LocalModel:
 
     async def chance_of_end(self, messages: Sequence[Message]) -> float:
         """How likely the last message was to end with its last word. A reply begun next reuses this run."""
-        prompt, last = self._format.prompt(messages), messages[-1]
-        unfinished = self._format.encode(re.sub(r"[?.!…]+$", "", last["content"]))
-        position = self.count(messages[:-1]) + len(self._format.head(last["role"])) + len(unfinished)
-        logits = await runtime.run(self._decoder.feed, prompt, len(prompt) - position + 1)
+        prompt = self._format.prompt(messages)
+        logits = await runtime.run(self._decoder.feed, prompt, len(prompt) - len(self._unfinished(messages)) + 1)
         return float(softmax(logits[0])[self._endings].sum())
 
     async def hidden_states(self, messages: Sequence[Message]) -> NDArray[np.float32]:

@@ -31,6 +31,14 @@ def test_drafts_save_runs_and_change_nothing(decoder):
     assert fewer < runs
 
 
+def test_a_draft_follows_the_longest_match_and_is_as_long():
+    assert prompt_lookup([1, 2, 3, 4, 5, 6, 9, 3, 7, 1, 2, 3], 8) == [4, 5, 6]
+    assert prompt_lookup([1, 2, 3, 4, 5, 6, 9, 3, 7, 1, 2, 3], 2) == [4, 5]
+    assert prompt_lookup([3, 4, 9, 3, 7, 8, 3], 8) == [7]
+    assert prompt_lookup([1, 2, 3], 8) == prompt_lookup([1], 8) == []
+    assert prompt_lookup([5, 5], 8) == [5]
+
+
 def test_a_fork_has_a_cache_of_its_own(decoder):
     decoder.feed(PROMPT)
     expected = decoder.cache[:, :, :, : len(PROMPT)].copy()

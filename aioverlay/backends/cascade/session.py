@@ -231,6 +231,10 @@ class LocalSession:
             await draft.write(self._answerer.answer(plan, draft.released, draft.report))
         except AioverlayError as error:
             draft.report(reports.Failed(error))
+        else:
+            if self._voices and self._saying:  # The model is free while the reply is played.
+                _cancel(self._idling)
+                self._idling = self._tasks.spawn(self._answerer.get_ready(self._saying))
 
     def _report(self, report: reports.Report) -> None:
         if isinstance(report, Delta):
