@@ -29,7 +29,7 @@ from benchmarks.questions import FOLDER
 DATA = FOLDER / "answerability"
 FOLDS = 6
 PENALTY = 0.01  # on the squared weights, of features that are scaled to unit variance in all
-THRESHOLD = 2.0  # logits. Real pages and conversations score higher than these, and the model can still decline.
+THRESHOLD = 3.0  # logits. Real pages and conversations score higher than these, and the model can still decline.
 
 
 async def states_of(wanted: catalog.Model, name: str, questions: list[dict]) -> NDArray[np.float32]:

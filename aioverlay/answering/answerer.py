@@ -2,15 +2,15 @@
 
 import asyncio
 import json
+import math
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from aioverlay.answering import actions, extraction, planner, prompts, replies, tool_loop
+from aioverlay.answering import actions, extraction, honesty, planner, prompts, replies, tool_loop
 from aioverlay.answering.citing import source_of
 from aioverlay.answering.desk import Desk
-from aioverlay.answering.honesty import probe_for
 from aioverlay.answering.material import Part
 from aioverlay.answering.plans import Act, Ask, Extract, Plan, ReadAll, Say
 from aioverlay.answering.tidy import tidied
@@ -36,7 +36,7 @@ class Answerer:
     def __init__(self, desk: Desk, sampling: Sampling, local: "LocalModel | None" = None) -> None:
         self._desk, self._context, self._model = desk, desk.context, desk.model
         self._sampling, self._local = sampling, local
-        self._probe = probe_for(local.name) if local else None
+        self._probe = honesty.probe_for(local.name) if local else None
         self._last_prompt: Sequence[Message] = ()
 
     @property
@@ -109,11 +109,18 @@ class Answerer:
         return shown(standing)
 
     async def _ask(self, plan: Ask, sure: asyncio.Event, report: Reporter) -> Pieces:
-        absent = plan.factual and await self._is_absent(plan.messages)
-        if absent and plan.partial:
+        absence = await self._absence(plan.messages) if plan.factual else -math.inf
+        if plan.partial and absence > honesty.UNSURE:
             self._desk.goal = self._desk.material.lead_length
             pieces = self.answer(await planner.plan(self._desk, plan.request, thorough=True), sure, report)
-        elif absent and self._context.instruction.plain:
+        else:
+            pieces = self._say(plan, absence > 0, report)
+        async with aclosing(pieces):
+            async for piece in pieces:
+                yield piece
+
+    async def _say(self, plan: Ask, absent: bool, report: Reporter) -> Pieces:
+        if absent and self._context.instruction.plain:
             pieces = _once(replies.in_language_of(plan.request, replies.NOT_ON_PAGE))
         elif absent:
             pieces = self._reply([*plan.messages[:-1], prompts.user(f"{plan.request}\n{prompts.NOT_THERE}")])
@@ -129,7 +136,7 @@ class Answerer:
             report(Notice(SKIMMED.format(plan.skimmed)))
             if self._context.speak:
                 yield f"\n{replies.in_language_of(plan.request, replies.SKIMMED)}"
-        elif plan.general and reply.strip() in replies.all_fixed() and not (absent and plan.partial):
+        elif plan.general and reply.strip() in replies.all_fixed():
             async with aclosing(self._from_memory(plan.request)) as pieces:
                 async for piece in pieces:
                     yield piece
@@ -146,11 +153,12 @@ class Answerer:
             async for piece in pieces:
                 yield piece
 
-    async def _is_absent(self, messages: Sequence[Message]) -> bool:
+    async def _absence(self, messages: Sequence[Message]) -> float:
+        """The probe's score. A model that has no probe is left to decline in its own words."""
         if not (self._local and self._probe) or messages[-1].get("images"):
-            return False
+            return -math.inf
         self._last_prompt = messages
-        return self._probe.score(await self._local.hidden_states(messages)) > 0
+        return self._probe.score(await self._local.hidden_states(messages))
 
     async def _act(self, plan: Act) -> Pieces:
         if plan.tool.name in actions.NEEDS_VISION and not self._model.vision:
@@ -217,8 +225,10 @@ class Answerer:
     async def _verified(
         self, request: str, schema: dict[str, Any], prompt: Callable[[str], list[Message]], text: str
     ) -> Any:
-        value = await self._json(prompt(request), schema)
-        return await extraction.verified(value, schema, text, lambda question: self._is_absent(prompt(question)))
+        async def is_absent(question: str) -> bool:
+            return await self._absence(prompt(question)) > honesty.UNSURE
+
+        return await extraction.verified(await self._json(prompt(request), schema), schema, text, is_absent)
 
     async def _json(self, messages: list[Message], schema: dict[str, Any]) -> Any:
         written = "".join([piece async for piece in self._reply(messages, schema=schema)])

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 FOLDER = Path(__file__).with_name("probes")
+UNSURE = -1.0  # Above this score, whatever is unread is read first, and a value that is not in the text is dropped.
 
 
 @dataclass(frozen=True)
