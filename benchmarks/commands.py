@@ -1,17 +1,25 @@
-"""How long the commands take, from launch: on small inputs beside `llm --help`, and on large ones."""
+"""How long the commands take, from launch: on small inputs beside `llm --help`, and on large ones.
+
+python -m benchmarks.commands                    # every row
+python -m benchmarks.commands serve --runs 1     # the rows that are named, once each
+python -m benchmarks.commands page -m small
+"""
 
 import argparse
 import asyncio
 import compileall
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
@@ -21,9 +29,9 @@ import aioverlay
 from aioverlay import language_model as lm
 from aioverlay.app.history import History
 from aioverlay.core.transcript import Turn
+from aioverlay.models import store
 from aioverlay.sources.load import read_page
 from benchmarks import gemini_overhead, speech
-from benchmarks.peer.install import installed
 from benchmarks.rig import RATE
 from tests.support.command import EXAMPLES
 from tests.support.gemini_server import GeminiServer
@@ -33,70 +41,112 @@ from tests.support.terminal import Terminal
 AIOVERLAY = Path(sys.executable).with_name("aioverlay")
 MANUAL = Path("/usr/share/doc/python3.11/html/library")
 FACT, QUESTION = "The harbour master of Port Ansel is called Odile Brandt.", "Who is the harbour master?"
+LIGHTHOUSE = EXAMPLES / "lighthouse.md"
+QUESTIONS = ("How tall is it?", "When was it built?", "Which birds nest there?", "Is it open on Mondays?")
 
 
-def timed(name: str, *command: Any, runs: int = 9, expect: str = "", first_word: bool = False) -> None:
-    seconds, peak = [], 0
-    for _ in range(runs):
-        began = time.perf_counter()
-        with subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        ) as process:
-            assert process.stdout
-            output, first = process.stdout.read(1), time.perf_counter()
-            output += process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        seconds.append((first if first_word else time.perf_counter()) - began)
-        peak = usage.ru_maxrss >> 10
-        name += "" if status == 0 and expect in output.decode() else " WRONG"
-    print(f"| {name} | {statistics.median(seconds):.2f} s | {f'{peak} MiB' if runs == 1 else ''} |", flush=True)
+class Run(NamedTuple):
+    first_word: float
+    seconds: float
+    peak_mib: int
+    succeeded: bool
+    output: str
 
 
-def small() -> None:
-    timed("`llm --help`", installed("llm", "llm==0.36") / "llm", "--help")
-    timed("`render-persona`", AIOVERLAY, "render-persona", EXAMPLES / "persona.txt", "--var", "title=Example")
-    timed("`--help`", AIOVERLAY, "--help")
+def launch(*command: Any) -> Run:
+    began = time.perf_counter()
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as process:
+        assert process.stdout
+        output, first = process.stdout.read(1), time.perf_counter()
+        output += process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    return Run(first - began, time.perf_counter() - began, usage.ru_maxrss >> 10, status == 0, output.decode())
+
+
+def timed(name: str, *command: Any, runs: int, expect: str = "", first_word: bool = False) -> None:
+    done = [launch(*command) for _ in range(runs)]
+    seconds = statistics.median(run.first_word if first_word else run.seconds for run in done)
+    name += "" if all(run.succeeded and expect in run.output for run in done) else " WRONG"
+    peak, inherited = done[-1].peak_mib, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    print(f"| {name} | {seconds:.2f} s | {f'{peak} MiB' if peak > inherited else ''} |", flush=True)
+
+
+def peer(runs: int) -> None:
+    from benchmarks.peer.install import installed
+
+    timed("`llm --help`", installed("llm", "llm==0.36") / "llm", "--help", runs=runs)
+
+
+def start_up(runs: int) -> None:
+    persona = (EXAMPLES / "persona.txt", "--var", "title=Example")
+    timed("`render-persona`", AIOVERLAY, "render-persona", *persona, runs=runs)
+    timed("`--help`", AIOVERLAY, "--help", runs=runs)
     with GeminiServer(playback=0) as server:
-        timed(
-            "`chat PROMPT`, instant Gemini server",
-            AIOVERLAY,
-            "chat",
-            "Hi",
-            "--api-key",
-            "k",
-            "--endpoint",
-            server.url,
-        )
-    for model in ("default", "small"):
-        chat = (AIOVERLAY, "chat", "-m", model)
-        timed(f"`chat PROMPT -m {model}`, first word", *chat, "What is the capital of France?", first_word=True)
-        page = ("How tall is it?", "-p", EXAMPLES / "lighthouse.md")
-        timed("the same with a page", *chat, *page, runs=5, first_word=True)
-    print("Added to a Gemini reply, ms:", gemini_overhead.measure())
+        gemini = ("--api-key", "k", "--endpoint", server.url, "--model", "gemini")
+        timed("`chat PROMPT`, instant Gemini server", AIOVERLAY, "chat", "Hi", *gemini, runs=runs)
 
 
-def large(folder: Path) -> None:
+def on_device(name: str, *arguments: Any, runs: int) -> None:
+    timed(f"{name}, first word", AIOVERLAY, "chat", *arguments, runs=runs, first_word=True)
+
+
+def served(runs: int) -> None:
+    """The server has seen the page with another question, and never with one that is timed."""
+    chat, questions = (AIOVERLAY, "chat", "--no-save", "-p", LIGHTHOUSE), QUESTIONS[:runs]
+    with subprocess.Popen([AIOVERLAY, "serve"], stderr=subprocess.PIPE) as server:
+        try:
+            assert server.stderr and b"Serving" in server.stderr.readline()
+            launch(*chat, "What colour is it?")
+            warm = [launch(*chat, question) for question in questions]
+        finally:
+            server.terminate()
+    cold = [launch(*chat, question) for question in questions]
+    same = sum(a.succeeded and a.output == b.output for a, b in zip(warm, cold, strict=True))
+    for measure, until in (("first_word", "first word"), ("seconds", "whole command")):
+        with_it, without = (statistics.median(getattr(run, measure) for run in each) for each in (warm, cold))
+        name = f"`chat` about a page, with `serve` running and the page seen before, against without: {until}"
+        print(f"| {name} | {with_it:.2f} s against {without:.2f} s | {with_it / without:.2f} of the time |")
+    print(f"{same} of {len(questions)} replies were the same.", flush=True)
+
+
+@cache
+def prose() -> list[str]:
     lines = [line for path in sorted(MANUAL.glob("*.html"))[::2] for line in read_page(path).text.splitlines()]
-    prose = [line for line in lines if line.endswith(".") and line.isascii()]
-    counts = np.cumsum([len(line.split()) for line in prose])
+    return [line for line in lines if line.endswith(".") and line.isascii()]
 
-    def paragraphs(words: int) -> list[str]:
-        chosen = (prose * 4)[: int(words / counts[-1] * len(prose))]
-        return [*chosen[: len(chosen) * 3 // 4], FACT, *chosen[len(chosen) * 3 // 4 :]]
 
+def paragraphs(words: int) -> list[str]:
+    chosen = (prose() * 4)[: int(words / sum(len(line.split()) for line in prose()) * len(prose()))]
+    return [*chosen[: len(chosen) * 3 // 4], FACT, *chosen[len(chosen) * 3 // 4 :]]
+
+
+def markdown(words: int) -> bytes:
+    return "\n\n".join(paragraphs(words)).encode()
+
+
+def html() -> bytes:
+    return "<p>".join(each.replace("<", "&lt;") for each in paragraphs(800_000)).encode()
+
+
+def long_pdf() -> bytes:
     wrapped = " ".join(paragraphs(150_000)).translate(str.maketrans("", "", "()\\")).split()
     rows = [" ".join(wrapped[at : at + 12]) for at in range(0, 300 * 45 * 12, 12)]
-    pages = {
-        "40,000-word page": ("a.md", "\n\n".join(paragraphs(40_000)).encode()),
-        "400,000-word page": ("b.md", "\n\n".join(paragraphs(400_000)).encode()),
-        "5 MB HTML page": ("c.html", "<p>".join(each.replace("<", "&lt;") for each in paragraphs(800_000)).encode()),
-        "300-page PDF": ("d.pdf", pdf([rows[at : at + 45] for at in range(0, len(rows), 45)])),
-    }
-    for name, (file, data) in pages.items():
-        (folder / file).write_bytes(data)
-        timed(f"`chat --page`, {name}", AIOVERLAY, "chat", QUESTION, "-p", folder / file, runs=1, expect="Odile")
+    return pdf([rows[at : at + 45] for at in range(0, len(rows), 45)])
+
+
+def large_page(name: str, path: Path, make: Callable[[], bytes]) -> None:
+    path.write_bytes(make())
+    timed(f"`chat --page`, {name}", AIOVERLAY, "chat", QUESTION, "-p", path, runs=1, expect="Odile")
+
+
+def large_template(folder: Path) -> None:
     (folder / "t.txt").write_text("#{1}. ?${isLoaded}[${title}]{else}[none]{}? and some words\n" * 18_000)
     timed("`render-persona`, 1 MB template", AIOVERLAY, "render-persona", folder / "t.txt", runs=1, expect="18000.")
+
+
+def long_recording(folder: Path) -> None:
     sentence = np.r_[
         speech.samples("The weather on the island is cold and wet for most of the year."), speech.silence(1)
     ]
@@ -110,25 +160,24 @@ def large(folder: Path) -> None:
         runs=1,
         first_word=True,
     )
+
+
+def long_history(runs: int) -> None:
     with History(create=True) as history:
         for number in range(10_000):
             saved = history.add(None, Turn("user", f"Question {number}?"), "local", "small")
-            history.add(saved, Turn("assistant", prose[number % len(prose)]), "local", "small")
-    timed("`history list`, 10,000 conversations", AIOVERLAY, "history", "list")
-    timed("the same, searching", AIOVERLAY, "history", "list", "-s", "Question 9999?", expect="9999")
+            history.add(saved, Turn("assistant", prose()[number % len(prose())]), "local", "small")
+    timed("`history list`, 10,000 conversations", AIOVERLAY, "history", "list", runs=runs)
+    timed("the same, searching", AIOVERLAY, "history", "list", "-s", "Question 9999?", runs=runs, expect="9999")
 
 
-def long_conversation() -> None:
-    asked = [
-        f"{question}\n"
-        for question in ("How tall is it?", "When was it built?", "Which birds nest there?", "Is it open on Mondays?")
-    ]
-    command = [AIOVERLAY, "chat", "--lines", "--json", "-p", EXAMPLES / "lighthouse.md"]
-    events = map(json.loads, subprocess.check_output(command, input="".join(asked * 50), text=True).splitlines())
-    latencies = [event["latency_ms"] for event in events if event["type"] == "reply"]
-    print(
-        f"First word at turns 1-20: {np.median(latencies[:20])} ms; at turns 181-200: {np.median(latencies[-20:])} ms"
-    )
+def long_conversation(turns: int) -> None:
+    asked = "".join(f"{QUESTIONS[turn % len(QUESTIONS)]}\n" for turn in range(turns))
+    command = [AIOVERLAY, "chat", "--lines", "--json", "-p", LIGHTHOUSE]
+    events = map(json.loads, subprocess.check_output(command, input=asked, text=True).splitlines())
+    latencies, tenth = [event["latency_ms"] for event in events if event["type"] == "reply"], max(turns // 10, 1)
+    early, late = np.median(latencies[:tenth]), np.median(latencies[-tenth:])
+    print(f"First word in the first tenth of {turns} turns: {early} ms; in the last tenth: {late} ms")
 
 
 def keystrokes() -> None:
@@ -148,8 +197,8 @@ def keystrokes() -> None:
     print(f"Keystroke echo at {busy:.0f}% CPU: median {np.median(delays):.0f} ms, worst {max(delays):.0f} ms")
 
 
-async def prompt_api() -> None:
-    session = await lm.create(system_prompt=(EXAMPLES / "lighthouse.md").read_text(), temperature=0, top_k=1)
+async def prompt_api(model: str) -> None:
+    session = await lm.create(model=model, system_prompt=LIGHTHOUSE.read_text(), temperature=0, top_k=1)
     for name in ("first prompt, after a 330-token system prompt", "the same on a clone"):
         began, stream = time.perf_counter(), (await session.clone()).prompt_streaming("Write a long poem about rain.")
         text, first = await anext(stream), time.perf_counter()
@@ -160,16 +209,45 @@ async def prompt_api() -> None:
         await stream.aclose()
 
 
+def rows(folder: Path, runs: int, turns: int, model: str) -> dict[str, Callable[[], object]]:
+    return {
+        "llm": partial(peer, runs),
+        "start": partial(start_up, runs),
+        "gemini": lambda: print("Added to a Gemini reply, ms:", gemini_overhead.measure()),
+        "prompt": partial(on_device, "`chat PROMPT`", "What is the capital of France?", runs=runs),
+        "page": partial(on_device, "`chat PROMPT --page`", QUESTIONS[0], "-p", LIGHTHOUSE, runs=min(runs, 5)),
+        "serve": partial(served, runs),
+        "long-page": partial(large_page, "40,000-word page", folder / "a.md", partial(markdown, 40_000)),
+        "huge-page": partial(large_page, "400,000-word page", folder / "b.md", partial(markdown, 400_000)),
+        "html": partial(large_page, "5 MB HTML page", folder / "c.html", html),
+        "pdf": partial(large_page, "300-page PDF", folder / "d.pdf", long_pdf),
+        "template": partial(large_template, folder),
+        "recording": partial(long_recording, folder),
+        "history": partial(long_history, runs),
+        "conversation": partial(long_conversation, turns),
+        "repl": keystrokes,
+        "python": lambda: asyncio.run(prompt_api(model)),
+    }
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["small", "large", "conversation", "repl", "python"])
+    names = list(rows(Path(), 0, 0, ""))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("rows", nargs="*", default=names, help=f"any of: {', '.join(names)}")
+    parser.add_argument("--runs", type=int, default=9, help="the most runs of a row, of which the median is given")
+    parser.add_argument("--turns", type=int, default=200, help="of the conversation")
+    parser.add_argument("-m", "--model", default="default")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.rows if name not in names]:
+        parser.error(f"no such row: {', '.join(unknown)}")
     compileall.compile_dir(Path(aioverlay.__file__).parent, quiet=1)  # as an installed copy is
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["XDG_DATA_HOME"] = folder  # history
-        parts = {"small": small, "large": lambda: large(Path(folder)), "conversation": long_conversation}
-        parts |= {"repl": keystrokes, "python": lambda: asyncio.run(prompt_api())}
-        for name in parser.parse_args().parts:
-            parts[name]()
+        # The user's models are used, but not their history, their settings or their server.
+        os.environ |= {"AIOVERLAY_MODELS_DIR": str(store.root()), "AIOVERLAY_MODEL": arguments.model}
+        os.environ |= {f"XDG_{kind}_HOME": f"{folder}/{kind.lower()}" for kind in ("DATA", "CONFIG", "CACHE")}
+        table = rows(Path(folder), arguments.runs, arguments.turns, arguments.model)
+        for name in arguments.rows:
+            table[name]()
 
 
 if __name__ == "__main__":
