@@ -1,7 +1,7 @@
 """Reading aloud, through the installed command.
 
 ./run python -m benchmarks.reading start           seconds from launch to the first sound, on the rig
-./run python -m benchmarks.reading gaps MINUTES    the longest silence in a reading, on the rig
+./run python -m benchmarks.reading gaps MINUTES    the longest silence and the memory in a reading, on the rig
 ./run python -m benchmarks.reading memory MINUTES  memory while that much sound is made, as fast as it can be
 ./run python -m benchmarks.reading recipe [FLAGS]  a recipe cooked through by voice, with interruptions, on the rig
 """
@@ -56,15 +56,18 @@ def start() -> None:
 
 
 def gaps(minutes: str) -> None:
-    with Rig() as rig, reading(env=rig.env, stdout=subprocess.DEVNULL):
-        time.sleep(60 * float(minutes))
-        longest, last, step = 0, None, 60 * RATE
-        for offset in range(0, rig.now, step):
-            sounds = offset + audible(rig.tape(offset, offset + step)[1])
-            if sounds.size:
-                longest = max(longest, np.diff(sounds, prepend=last or sounds[0]).max())
-                last = sounds[-1]
-    print(f"The longest silence in {minutes} minutes: {longest / RATE:.2f} s")
+    with Rig() as rig, reading(env=rig.env, stdout=subprocess.DEVNULL) as process:
+        longest, last, end = 0, None, rig.now
+        for minute in range(1, int(minutes) + 1):
+            time.sleep(60)
+            begin, end = end, rig.now
+            sounds = begin + audible(rig.tape(begin, end)[1])
+            if not sounds.size:
+                sys.exit(f"Minute {minute} was silent.")
+            gap = np.diff(sounds, prepend=last or sounds[0], append=end).max()
+            longest, last = max(longest, gap), sounds[-1]
+            print(f"Minute {minute}: longest silence {gap / RATE:.2f} s, {process.memory_info().rss >> 20} MiB", flush=True)
+        print(f"The longest silence: {longest / RATE:.2f} s. CPU: {sum(process.cpu_times()[:2]):.0f} s.")
 
 
 def memory(minutes: str) -> None:

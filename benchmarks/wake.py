@@ -20,21 +20,25 @@ from benchmarks.rig import RATE
 from benchmarks.speech import silence, spoken
 
 SPEAKERS = ("john", "ljspeech")
-CALLS = """{}, what comes next?|Hey {}, how long does it rest?|{}, read me the ingredients.|Okay {}, go on.
-How hot should the pan be, {}?|{}, stop.|{}, is there yeast in this?|Hi {}, what is this page about?|{}, next step.
-{}, can I use milk instead of yoghurt?|Say that again, {}.|{}, slower please.|Hey {}, scroll down.|{}, who wrote this?
-{}, how many does it make?|Go back a step, {}.|{}, skip this section.|Hello {}, summarise the article.
-{}, I missed the last part.|So, {}, when does the museum open?"""
-REMARKS = """Could you pass me the salt?|What time is your train tomorrow?|I think the oven is still on.|Next, please.
-Read me what she wrote.|My {} at work is on holiday this week.|We should hire an {} for the shop.|Stop it, you two.
-The {} said it needs ten minutes.|Did you ask the {} about it?|He insisted on paying for dinner.|Go on, tell me.
-My sister is coming on Sunday.|A system like that would cost a fortune.|Hey Martin, where are the keys?|Okay, let's go.
-Resistance is not the problem here.|How long does the bus take?|It is a long distance from here.|Hello, who is calling?
-Can somebody feed the cat?|I have no idea what you mean.|That smells really good.|Turn the radio down a bit.
-Alice, have you seen my glasses?|We are out of flour again.|For instance, take last winter.|What is this about?
-And now the weather for the weekend.|She is an {} manager now.|Just a second, I am on the phone.|Thanks, that was kind.
-Is this the right way to the station?|The children are already asleep.|Be patient, it is nearly done.|Who wrote this?
-Listen, I need a favour.|Put the kettle on, Susan.|They scored in the last minute.|Consistent practice counts."""
+CALLS = """{}, what temperature does the oven need?|Hey {}, read the second paragraph.|Can you scroll up a bit, {}?
+{}, how much sugar goes in?|Good morning {}, what is in the news?|{}, where was I?|Right, {}, carry on reading.
+Excuse me {}, what does blanch mean?|{} what is the price of the blue one?|Which train leaves first, {}?
+{}, a little faster.|Oh {}, I forgot the eggs, is that a problem?|Okay {}, open the first link.|{}, is it vegan?
+Um, {}, how old is the bridge?|Tell me the last step again please, {}.|{}, pause the video.
+Hi {}, give me the main points.|{}, do they ship to Canada?|Thanks {}, and what about the sauce?"""
+REMARKS = """Has anyone taken the bins out?|I will be home at about half past six.|Where did you put the big saucepan?
+The shop {} was really rude to me.|Your brother rang while you were out.|Can you open the window a little?
+I was talking to {} about it yesterday.|These onions are making me cry.|Do we need more washing powder?
+Mum, what is for dinner?|Assistance is available at the front desk.|Persistent rain is expected in the north.
+Hey Max, come and look at this.|Okay, I will ring you back later.|Scroll down, there is a better photo.
+How much did you pay for those shoes?|Mind the step on your way out.|Our new {} starts on Monday.
+Sebastian, take your boots off.|The market closes early on Wednesdays.|Good morning everyone, sorry I am late.
+Read the label before you wash it.|Is it just me or is it cold in here?|I never said that, you did.
+Excuse me, is this seat taken?|Ask {} if you do not believe me.|The dog has been in the garden all day.
+Sisters can be like that sometimes.|Wait, go back, I liked that song.|We have run out of bin bags.
+Nobody told {} that the meeting had moved.|Thanks, Kirsten, that is a great help.|What did the doctor say?
+Dinner will be ready in five minutes.|I cannot hear you over the kettle.|Mark us down for two tickets.
+A second helping would be lovely.|Tell me again when the guests arrive.|Right, I am off to bed.|Why is the fridge humming?"""
 
 
 class Room:
