@@ -66,7 +66,10 @@ def gaps(minutes: str) -> None:
                 sys.exit(f"Minute {minute} was silent.")
             gap = np.diff(sounds, prepend=last or sounds[0], append=end).max()
             longest, last = max(longest, gap), sounds[-1]
-            print(f"Minute {minute}: longest silence {gap / RATE:.2f} s, {process.memory_info().rss >> 20} MiB", flush=True)
+            print(
+                f"Minute {minute}: longest silence {gap / RATE:.2f} s, {process.memory_info().rss >> 20} MiB",
+                flush=True,
+            )
         print(f"The longest silence: {longest / RATE:.2f} s. CPU: {sum(process.cpu_times()[:2]):.0f} s.")
 
 

@@ -38,7 +38,8 @@ Excuse me, is this seat taken?|Ask {} if you do not believe me.|The dog has been
 Sisters can be like that sometimes.|Wait, go back, I liked that song.|We have run out of bin bags.
 Nobody told {} that the meeting had moved.|Thanks, Kirsten, that is a great help.|What did the doctor say?
 Dinner will be ready in five minutes.|I cannot hear you over the kettle.|Mark us down for two tickets.
-A second helping would be lovely.|Tell me again when the guests arrive.|Right, I am off to bed.|Why is the fridge humming?"""
+A second helping would be lovely.|Tell me again when the guests arrive.|Right, I am off to bed.
+Why is the fridge humming?"""
 
 
 class Room:

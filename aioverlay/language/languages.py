@@ -7,12 +7,16 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from aioverlay.core.text import words
+from aioverlay.core.transcript import Turn
 
 _DATA = Path(__file__).parent / "data"
 CODES = tuple(sorted(path.stem for path in _DATA.glob("*.toml")))
 ENGLISH = "en"
 AUTO = "auto"
 SAMPLE_CHARS = 4000
+TURN_MARGIN = 2  # This many more telling words show that a turn is in a language that was not chosen.
+TEXT_MARGIN = 3  # The same, for a document or a reply.
+TURNS_WEIGHED = 20
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,19 @@ class Words:
     queens: frozenset[str]
     method: frozenset[str]
     last: frozenset[str]
+    reading: frozenset[str]
+    homographs: frozenset[str] = frozenset()
 
     @cached_property
     def grammar(self) -> frozenset[str]:
         """The words that give a sentence its shape, and say nothing of its subject."""
         joining = self.prepositions | self.conjunctions
         return joining | self.question | self.auxiliaries | self.determiners | self.pronouns
+
+    @cached_property
+    def telling(self) -> frozenset[str]:
+        """The words that count for this language, when a text's language is told."""
+        return self.grammar | self.requests | self.stoppers | self.homographs
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +107,24 @@ def unchosen_message(spoken: str, heard: Sequence[str]) -> str:
     return f"That sounded like {name}, which is not among the languages that are heard on-device: {', '.join(CODES)}."
 
 
-def identify(text: str, among: Sequence[str], margin: int = 1) -> str:
-    """The language whose grammar words the text uses most. The first wins unless another leads by `margin` words."""
+def identify(text: str, expected: Sequence[str], margin: int | None = None) -> str:
+    """The expected language whose telling words the text uses most, and the earlier in a tie.
+
+    With a `margin`, any other language wins if it leads by that many words.
+    """
+    among = tuple(dict.fromkeys((*expected, *(CODES if margin else ()))))
     if len(among) == 1:
         return among[0]
     sample = words(text[:SAMPLE_CHARS])
-    counts = {code: sum(word in get(code).words.grammar for word in sample) for code in among}
-    best = max(among, key=counts.__getitem__)
-    return best if counts[best] >= counts[among[0]] + margin else among[0]
+    counts = {code: sum(word in get(code).words.telling for word in sample) for code in among}
+    likely, best = max(expected, key=counts.__getitem__), max(among, key=counts.__getitem__)
+    return best if margin and counts[best] >= counts[likely] + margin else likely
+
+
+def of_user(turns: Sequence[Turn], chosen: Sequence[str]) -> str:
+    """The language of the user's latest turn. One that shows none, such as a lone name, changes nothing."""
+    language = chosen[0]
+    for turn in turns[-TURNS_WEIGHED:]:
+        if turn.role == "user":
+            language = identify(turn.text, (language, *chosen), TURN_MARGIN)
+    return language

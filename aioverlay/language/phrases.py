@@ -32,10 +32,13 @@ class Phrase:
 
 
 class Phrases:
-    """The reply is taken to be in the first of `among`, until its own words show it to be in another."""
+    """The reply is taken to be in the first of `among`, until its own words show it to be in another.
 
-    def __init__(self, among: Sequence[str] = (ENGLISH,)) -> None:
-        self._among = among
+    With a `margin` that may be any language, as in `languages.identify`.
+    """
+
+    def __init__(self, among: Sequence[str] = (ENGLISH,), margin: int | None = None) -> None:
+        self._among, self._margin = among, margin
         self._language = among[0]
         self._text = ""
         self._start = 0
@@ -57,7 +60,7 @@ class Phrases:
             return self._cut(end - self._start, note, SENTENCE_PAUSE) if end else None
         rest = self._text[self._start : first.start() + MAX_CHARS]
         final = final or len(self._text) > first.start() + MAX_CHARS
-        self._language = language = languages.identify(self._text, self._among)
+        self._language = language = languages.identify(self._text, self._among, self._margin)
         stop = re.search(rf"\S\s*?(\n|{FENCE})", rest)
         end = min(next(sentence_ends(rest, language), len(rest)), stop.start(1) if stop else len(rest))
         if (end < len(rest) or final) and len(rest[:end].split()) <= MAX_WORDS:

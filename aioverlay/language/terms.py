@@ -7,14 +7,14 @@ from functools import lru_cache
 import snowballstemmer
 
 from aioverlay.language import languages
-from aioverlay.language.languages import CODES, ENGLISH
+from aioverlay.language.languages import ENGLISH
 
 _UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, Japanese, Chinese and Korean
 _TERM = re.compile(rf"([{_UNSPACED}]+)|([^\W\d_{_UNSPACED}]+|\d+)")
 
 
 def language_of(text: str) -> str:
-    return languages.identify(text, (ENGLISH, *CODES))
+    return languages.identify(text, [ENGLISH], margin=1)
 
 
 def terms(text: str, language: str = ENGLISH) -> list[str]:

@@ -14,9 +14,9 @@ from aioverlay.core.gate import is_echo
 from aioverlay.core.tools import Answer, Question, Say, Tool, ToolResult
 from aioverlay.core.transcript import Transcript, Turn
 from aioverlay.language.for_the_ear import for_the_ear
-from aioverlay.language.languages import ENGLISH
 from aioverlay.models.voices import Voices, is_installed
 from aioverlay.tools.answers import answer_in
+from aioverlay.tools.translation import language_in, translated
 
 if TYPE_CHECKING:
     from aioverlay.core.conversation import Conversation
@@ -91,7 +91,8 @@ class Aloud:
         if self._asked and not self._asked.turn and self._asked.action != action:
             raise ToolError("That has to wait for the answer to my question.")
         self._asked = _Asked(*_call.get(), action, self._place)
-        self._conversation.emit(Notice("Say yes, always or no." if question.offers_always else "Say yes or no."))
+        hint = "Say yes, always or no." if question.offers_always else "Say yes or no."
+        self._conversation.emit(Notice(translated(hint, language_in(self._conversation))))
         raise _UnansweredError(question.text)
 
     @contextmanager
@@ -110,7 +111,8 @@ class Aloud:
         if conversation.player:
             name = conversation.voice if is_installed(conversation.voice) else None
             voices = Voices(conversation.speech, name, lambda why: conversation.emit(Notice(why)))
-            audio = await voices.speak(for_the_ear(question), ENGLISH, 0)
+            language = language_in(conversation)
+            audio = await voices.speak(for_the_ear(question, language), language, 0)
         say(question, audio)
 
     def _answered(self) -> _Asked | None:

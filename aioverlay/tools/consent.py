@@ -19,6 +19,7 @@ from aioverlay.sources.urls import mentions
 from aioverlay.tools import wording
 from aioverlay.tools.aloud import Aloud
 from aioverlay.tools.matching import label_words, terms, words
+from aioverlay.tools.translation import Cues, cues_in, language_in, translated
 
 if TYPE_CHECKING:
     from aioverlay.core.conversation import Conversation
@@ -68,7 +69,7 @@ class Consent:
     async def to_click_link(self, label: str, name: str) -> None:
         """A link only leads somewhere, so it is enough that the user has spoken of it, by the `name` that found it."""
         said = set(terms(self._latest))
-        if not (said >= set(terms(name)) or said >= set(terms(label))) or self._besides(label) & wording.DENYING:
+        if not (said >= set(terms(name)) or said >= set(terms(label))) or self._besides(label) & self._cues.denying:
             await self.require(f'Click "{label}"?')
 
     async def to_type(self, label: str, text: str) -> None:
@@ -81,13 +82,17 @@ class Consent:
 
     async def to_look(self) -> None:
         said = words(self._latest)
-        if wording.DENYING & set(said) or not any(f" {phrase}" in f" {' '.join(said)}" for phrase in wording.LOOKING):
+        if self._cues.denying & set(said) or not any(
+            f" {phrase}" in f" {' '.join(said)}" for phrase in self._cues.looking
+        ):
             await self.require("Show the model a screenshot of this tab?")
 
     async def to_add(self, question: str, called: Iterable[set[str]]) -> None:
         """For a tab or an earlier page. `called` has each set of words by which the user may have asked for it."""
         said = set(terms(self._latest))
-        asked = said & wording.ADDING and not said & wording.DENYING and any(name <= said for name in called if name)
+        asked = (
+            said & self._cues.adding and not said & self._cues.denying and any(name <= said for name in called if name)
+        )
         if self._conversation.backend.remote and not asked:
             await self.require(question)
 
@@ -108,7 +113,7 @@ class Consent:
 
     async def require(self, question: str, *, offers_always: bool = False, hidden: str = "") -> Answer:
         """Put the question, with invisible characters spelled out. `hidden` is a secret that is part of the action."""
-        action = question + hidden
+        action, question = question + hidden, translated(question, language_in(self._conversation))
         question = "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in redact(question))
         if len(question) > MAX_QUESTION_CHARS:
             raise ToolError("That needs your yes, and it is too long to show you in full.")
@@ -126,6 +131,10 @@ class Consent:
             return await self.ask(question)
 
     @property
+    def _cues(self) -> Cues:
+        return cues_in(language_in(self._conversation))
+
+    @property
     def _by_voice(self) -> bool:
         return self.aloud.spoken or bool(self._conversation.capturer and not self.ask)
 
@@ -141,18 +150,21 @@ class Consent:
 
     def _commands(self, label: str) -> bool:
         """Whether a clause of this turn is an order about the control, as "Press Save" and "Save it" are."""
-        own = words(label)
-        for _, group in groupby(words(self._latest), wording.JOINING.__contains__):
-            clause = list(dropwhile(lambda word: word in wording.LEAD_INS and word not in own, group))
+        own, cues = words(label), self._cues
+        for _, group in groupby(words(self._latest), cues.joining.__contains__):
+            clause = list(dropwhile(lambda word: word in cues.lead_ins and word not in own, group))
             shares = any(term in "".join(clause) for term in terms(label))
-            if clause and (clause[0] in own[:1] or (shares and wording.PRESSING.intersection(clause))):
-                return not self._besides(label) & wording.DOUBTING
+            if clause and (clause[0] in own[:1] or (shares and cues.pressing.intersection(clause))):
+                return not self._besides(label) & cues.doubting
         return False
 
     def _gives(self, label: str, value: str) -> bool:
         """Whether this turn gives the value for a control, as "Type Ann" and "My name is Ann" do."""
         rest = self._besides(value)
-        return bool(rest & (wording.ACTING | set(terms(label)))) and not (rest - set(words(label))) & wording.DOUBTING
+        return (
+            bool(rest & (self._cues.acting | set(terms(label))))
+            and not (rest - set(words(label))) & self._cues.doubting
+        )
 
     def _quotes(self, text: str) -> bool:
         """Whether this turn has the text, give or take its case, spaces and marks, spoken or written."""

@@ -16,6 +16,7 @@ from aioverlay.tools.declare import builtin, choice, text
 from aioverlay.tools.matching import best, words
 from aioverlay.tools.read_out import follow, pieces, script_of
 from aioverlay.tools.scope import Scope
+from aioverlay.tools.translation import language_in
 
 RATE_STEP = 1.2
 # The first line is empty, as the reading itself is the reply.
@@ -150,10 +151,7 @@ class Narration:
         raise ToolError(self._message(key))
 
     def _message(self, key: str) -> str:
-        """In the language of the user's latest turn."""
-        turns = self._scope.conversation.transcript.turns
-        said = next((turn.text for turn in reversed(turns) if turn.role == "user"), "")
-        return languages.get(languages.identify(said, self._speech.languages)).messages[key]
+        return languages.get(language_in(self._scope.conversation)).messages[key]
 
 
 def same_document(url: str, other: str) -> bool:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 AHEAD = 4  # phrases
 HEADING_PAUSE = 0.5
-SURE_MARGIN = 3  # This many more grammar words show that a document is in another language than the one expected.
 FOLLOW_SECONDS = 2
 
 
@@ -34,8 +33,7 @@ class Piece:
 
 
 def script_of(markdown: str, speech: Speech) -> Script:
-    among = (speech.languages[0], *languages.CODES)
-    return Script(markdown, languages.identify(markdown, among, SURE_MARGIN))
+    return Script(markdown, languages.identify(markdown, speech.languages, languages.TEXT_MARGIN))
 
 
 async def pieces(place: Place, voices: Voices) -> AsyncGenerator[Piece]:

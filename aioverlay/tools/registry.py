@@ -8,6 +8,7 @@ from aioverlay.tools.consent import Consent
 from aioverlay.tools.narration import Narration
 from aioverlay.tools.page_tools import SEARCH_URL, page_tools
 from aioverlay.tools.scope import Scope
+from aioverlay.tools.translation import translating
 
 if TYPE_CHECKING:
     from aioverlay.core.conversation import Conversation
@@ -39,7 +40,7 @@ class Registry:
 
     def register(self, group: str, tools: Iterable[Tool]) -> None:
         """Add a group, or replace it. Of two tools with one name, the earlier group's is kept."""
-        self.groups[group] = list(map(self.consent.aloud.asking, tools))
+        self.groups[group] = [self.consent.aloud.asking(translating(tool, self.conversation)) for tool in tools]
         by_name: dict[str, Tool] = {}
         for members in self.groups.values():
             for tool in members:

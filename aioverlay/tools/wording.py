@@ -1,4 +1,4 @@
-"""The English words that the tools know. In any other language they err on the side of asking."""
+"""The English words that the tools know. `translation` adds those of the user's language."""
 
 
 def _words(text: str) -> frozenset[str]:

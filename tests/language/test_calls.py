@@ -3,8 +3,10 @@
 import pytest
 
 from aioverlay.backends.cascade import turns
+from aioverlay.core.transcript import Turn
 from aioverlay.language import languages
 from aioverlay.language.calls import request_in
+from aioverlay.language.terms import language_of
 
 
 @pytest.mark.parametrize(
@@ -53,3 +55,23 @@ def test_the_languages_that_are_heard(setting, locale, heard):
 def test_a_turn_waits_for_words_that_must_follow(language, whole, unfinished):
     assert turns.patience(whole, None, language) == turns.AFTER_REQUEST
     assert turns.patience(unfinished, None, language) == turns.WHEN_TRAILING_OFF
+
+
+@pytest.mark.parametrize("text", ["Define AI", "Summarise World War 2", "List prices, no jargon", "Sage substitute?"])
+def test_an_english_word_that_another_language_shares_leaves_a_text_english(text):
+    assert language_of(text) == "en"
+
+
+@pytest.mark.parametrize(
+    ("chosen", "said", "language"),
+    [
+        (["en"], ["Wie viel kostet der Eintritt?"], "de"),
+        (["en"], ["Wie viel kostet der Eintritt?", "Kinder?"], "de"),
+        (["en"], ["Wie viel kostet der Eintritt?", "Scroll down."], "en"),
+        (["en"], ["Find Der Spiegel"], "en"),
+        (["en", "nl"], ["Volgende."], "nl"),
+        (["it", "en"], [], "it"),
+    ],
+)
+def test_the_users_language_changes_only_on_evidence(chosen, said, language):
+    assert languages.of_user([Turn("user", text) for text in said], chosen) == language

@@ -7,6 +7,7 @@ from contextlib import aclosing
 
 from aioverlay.core.events import Delta
 from aioverlay.core.reports import Finished, Report, Spoke
+from aioverlay.language import languages
 from aioverlay.language.languages import ENGLISH
 from aioverlay.language.phrases import Phrases
 from aioverlay.models.voices import Voices
@@ -16,12 +17,14 @@ LEAD_SECONDS = 0.45  # with less sound than this in hand, do not wait for the se
 
 class Draft:
     def __init__(self, voices: Voices | None, language: str, report: Callable[[Report], None]) -> None:
-        """`language` is the turn's. A tool's result is English, and a model may answer in any chosen language."""
+        """`language` is the turn's. The reply may turn out to be in another, as a translation is."""
         self.released = asyncio.Event()
         self.first_sound = asyncio.Future[list[float]]()  # when its words were ready, and when it was
         self._voices, self._report = voices, report
         self._held: list[Report] = []
-        self._phrases = Phrases((language, *(voices.speech.languages if voices else ()), ENGLISH))
+        self._phrases = Phrases(
+            (language, *(voices.speech.languages if voices else ()), ENGLISH), languages.TEXT_MARGIN
+        )
         self._silent_at = 0.0  # when the sound made so far will have been played
 
     def release(self) -> None:

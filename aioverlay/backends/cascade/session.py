@@ -34,7 +34,6 @@ FIRST_LOOK, NEXT_LOOK = 12, 6  # voiced frames before listening in on speech tha
 STRAY_FRAMES = 19  # over a reply, less voice than this is a grunt or a scrap of echo, unless it is a word like "stop"
 LONGEST_TURN = int(300 / FRAME_SECONDS)
 RESUMES_WITHIN = 1.4  # seconds; speech this soon after a turn may be more of it
-TYPED_MARGIN = 2  # grammar words, by which a typed turn shows that it is in another language
 
 STAGES = ("transcribe", "plan", "prefill", "first phrase", "speak")
 
@@ -115,7 +114,7 @@ class LocalSession:
         self._replying = self._tasks.spawn(work())
 
     def send_text(self, text: str) -> None:
-        language = languages.identify(text, (self._context.speech.languages[0], *languages.CODES), TYPED_MARGIN)
+        language = languages.of_user(self._context.transcript.turns, self._context.speech.languages)
         self._replying = self._tasks.spawn(self._answer(text, language))
 
     def end_reply(self, turn: Turn) -> None:
