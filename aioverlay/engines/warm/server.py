@@ -79,6 +79,7 @@ class _Client:
             return wire.reply(error=message)
 
     async def _run(self, engine: Any, request: dict[str, Any]) -> wire.Arrays:
+        step: Callable[[Pool, Seat], wire.Arrays | None]
         match request:
             case {"do": "load"}:
                 return []
