@@ -3,16 +3,17 @@
 ./run python -m benchmarks.reading start           seconds from launch to the first sound, on the rig
 ./run python -m benchmarks.reading gaps MINUTES    the longest silence and the memory in a reading, on the rig
 ./run python -m benchmarks.reading memory MINUTES  memory while that much sound is made, as fast as it can be
-./run python -m benchmarks.reading recipe [FLAGS]  a recipe cooked through by voice, with interruptions, on the rig
+./run python -m benchmarks.reading recipe [PAGE QUESTION FLAGS]  a recipe cooked through by voice, on the rig
 """
 
+import re
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import takewhile
+from itertools import cycle, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -82,31 +83,35 @@ def memory(minutes: str) -> None:
                 print(f"{minute} min of sound: {process.memory_info().rss >> 20} MiB, {used:.0f} s of CPU", flush=True)
 
 
-def recipe(*flags: str) -> None:
-    text = RECIPE.read_text("utf-8")
-    steps = [line for line in text.split("\n") if line[:1].isdigit()]
+def recipe(page: str = str(RECIPE), question: str = "How much salt do I need?", *flags: str) -> None:
+    """The page is Markdown, with a heading "Ingredients" and three or more numbered steps of one line each."""
+    text = Path(page).read_text("utf-8")
+    steps = [line.strip() for line in text.split("\n") if re.match(r"\d+\. ", line)]
+    ingredients = re.search(r"(?ims)^#+ Ingredients.*?(?=^#)", text)[0].strip()
+    endings = [re.split(r"(?<=[a-z)]\.) (?=[A-Z])", step)[-1] for step in steps]
+    cut = max(range(1, len(steps)), key=lambda at: (endings[at] != steps[at], len(endings[at])))
     # What is said, the reply that is wanted, and the words of it at which the next turn cuts in.
-    script = [
-        ("Read me the ingredients.", text[text.index("## Ingredients") : text.index("## Method")].strip(), ""),
-        ("Read me the steps.", steps[0], ""),
-        ("Next step.", steps[1], "Mix with"),
-        ("How much salt do I need?", None, ""),
-        ("Go on.", steps[1][steps[1].index("Mix with") :], ""),
-        ("Next.", steps[2], ""),
-        ("Repeat that step.", steps[2], ""),
-        ("Next step.", steps[3], "Cut it"),
-        ("Read the previous step.", steps[2], ""),
-        ("Read step four.", steps[3], ""),
-        ("Next step.", steps[4], ""),
+    script = [("Read me the ingredients.", ingredients, ""), ("Read me the steps.", steps[0], "")]
+    for at, said in zip(range(1, len(steps)), cycle(["Next step.", "Next.", "Okay, what's next?"])):
+        script.append((said, steps[at], endings[at][:12] * (at == cut)))
+        script += [(question, None, ""), ("Go on.", endings[at], "")] * (at == cut)
+    script += [
+        ("Repeat that step.", steps[-1], ""),
+        ("Previous step.", steps[-2], steps[-2][:12]),
+        ("Read step two.", steps[1], ""),
+        ("Go back.", steps[0], ""),
+        ("Read the last step.", steps[-1], ""),
+        ("Next step.", "That was the last step.", ""),
     ]
     spoken, right = [samples(said) for said, *_ in script], 0
-    with Rig() as rig, Meter(rig, [*AIOVERLAY, "talk", "--json", "--no-save", "-p", RECIPE, *flags]) as talk:
+    with Rig() as rig, Meter(rig, [*AIOVERLAY, "talk", "--json", "--no-save", "-p", page, *flags]) as talk:
+        talk.until_page_is_read()
         for (said, wanted, cue), sound in zip(script, spoken, strict=True):
             reply = _reply_to(talk, sound, cue)
             is_right = wanted is None or (cue in reply and wanted.startswith(reply) if cue else reply == wanted)
             right += is_right and wanted is not None
             print(f"{'ok ' if is_right else 'BAD'} {said} -> {talk.texts('user')[-1:]} -> {reply!r}", flush=True)
-    print(f"{right} of {len(script) - 1} readings matched the page. The answer to the question is not marked.")
+    print(f"{right} of {len(script) - 1} commands gave the wanted text. The answer to the question is not marked.")
 
 
 def _reply_to(talk: Meter, sound: np.ndarray, cue: str) -> str:

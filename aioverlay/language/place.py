@@ -40,6 +40,13 @@ class Place:
     def at(self, part: int) -> Self | None:
         return replace(self, part=part, block=0, sentence=0, done=False) if 0 <= part < len(self.parts) else None
 
+    def step(self, number: int) -> Self | None:
+        """The step that is read with this number, and in this list if there are several. Failing that, by counting."""
+        numbers = [self.script.number(part) for part in self.parts]
+        expected = self.part + number - (numbers[self.part] or number) if numbers else 0
+        found = [at for at, own in enumerate(numbers) if own == number]
+        return self.at(min(found, key=lambda at: abs(at - expected), default=number - 1))
+
     def next(self) -> Self | None:
         return self.at(self.part + 1)
 

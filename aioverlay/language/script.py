@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import pairwise, takewhile, zip_longest
+from itertools import groupby, pairwise, takewhile, zip_longest
 
 from aioverlay.core.text import words
 from aioverlay.language import languages
@@ -16,6 +16,9 @@ MAX_LEAD = 80  # A longer paragraph is no name for the list after it.
 
 _HEADING = re.compile(r"(#{1,6})\s")
 _ITEM = re.compile(r"([-*+•]|\d{1,3}[.)])\s")
+_MARKER = re.compile(r"(\d{1,3})[.)]\s+")
+_BARE_NUMBER = re.compile(r"[\s#*_]*+(\d{1,3})[.):*_]*+$")
+_OWN_NUMBER = re.compile(r"[*_]*+(\d{1,3})(?:[.):*_]++\s|\s+[A-ZÀ-Þ])")  # Not an amount, as in "2 cups" or "2.5".
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _FENCE = re.compile(r"`{3,}+|~{3,}+")
 
@@ -43,7 +46,10 @@ class Script:
     """A range is of indices into `blocks`."""
 
     def __init__(self, markdown: str, language: str) -> None:
-        self.blocks, self.language = list(_blocks(markdown)), language
+        self.language = language
+        label = languages.get(language).forms["step"]
+        self._label = re.compile(rf"(?i)[\s#*_-]*+(?:{label}) (\d{{1,3}})\b")
+        self.blocks = [self._numbered_once(block) for block in _counted(_blocks(markdown))]
         self.whole = range(len(self.blocks))
 
     def sentences(self, index: int) -> list[str]:
@@ -80,7 +86,9 @@ class Script:
     def steps(self, section: range | None = None) -> list[range]:
         """The steps in a section. With none given, those under a title such as "Method", or else the longest list."""
         if section is not None:
-            return self._labelled(section) or self._items(section[1:]) or self._paragraphs(section[1:])
+            within = section[1:]
+            found = self._labelled(section) or self._items(within) or self._paragraphs(within)
+            return [self._with_heading(step, within) for step in found]
         method = languages.get(self.language).words.method
         for title, index in self.titles():
             if (
@@ -96,10 +104,32 @@ class Script:
             lists[-1].append(item)
         return self._labelled(self.whole) or max(lists, key=self.length, default=[])
 
+    def number(self, step: range) -> int | None:
+        """The number that a step is read with."""
+        texts = (self.blocks[index].text for index in step[:2])
+        found = (_MARKER.match(text) or self._label.match(text) or _BARE_NUMBER.match(text) for text in texts)
+        return next((int(match[1]) for match in found if match), None)
+
+    def _numbered_once(self, block: Block) -> Block:
+        """A page may write an item's number as well as have its list count it. The list's is then left out."""
+        if not (block.kind is Kind.NUMBERED and (marker := _MARKER.match(block.text))):
+            return block
+        rest = block.text[marker.end() :]
+        own = self._label.match(rest) or _BARE_NUMBER.match(rest) or _OWN_NUMBER.match(rest)
+        return replace(block, text=rest) if own and own[1] == marker[1] else block
+
+    def _with_heading(self, step: range, within: range) -> range:
+        """A heading among the steps, such as "For the sauce", is read with the step after it."""
+        before = step.start - 1
+        return range(before, step.stop) if before in within and self.blocks[before].kind is Kind.HEADING else step
+
     def _labelled(self, within: range) -> list[range]:
-        """The blocks that begin like "Step 2", each with what follows it."""
-        label = re.compile(rf"(?i)[\s#*_-]*+(?:{languages.get(self.language).forms['step']}) \d")
-        starts = [index for index in within if label.match(self.blocks[index].text)]
+        """The blocks that begin like "Step 2", or are just the numbers from 1 up, each with what follows it."""
+        starts = [index for index in within if self._label.match(self.blocks[index].text)]
+        bare = {index: int(found[1]) for index in within if (found := _BARE_NUMBER.match(self.blocks[index].text))}
+        has_list = any(self.blocks[index].kind is Kind.NUMBERED and index not in bare for index in within)
+        if not (starts or has_list) and list(bare.values()) == list(range(1, len(bare) + 1)):
+            starts = list(bare)
         return [
             range(start, min(after, self._end_of_step(start)))
             for start, after in pairwise([*starts, within.stop])
@@ -122,7 +152,19 @@ class Script:
                 items[-1] = range(last.start, index + 1)
             elif block.kind is kind:
                 items.append(range(index, index + 1))
-        return items
+        return self._with_paragraphs(items, within) if kind is Kind.NUMBERED else items
+
+    def _with_paragraphs(self, items: Sequence[range], within: range) -> list[range]:
+        """What stands between two items that count on belongs to the first. The last has as much as all others had."""
+        whole, earlier = [], list[int]()
+        for item, after in zip_longest(items, items[1:]):
+            following = range(item.stop, after.start if after else within.stop)
+            room = len(list(takewhile(lambda index: self.blocks[index].kind is not Kind.HEADING, following)))
+            counts_on = after and room == len(following) and self.number(after) == (self.number(item) or 0) + 1
+            taken = room if counts_on else min(room, min(earlier, default=0))
+            whole.append(range(item.start, item.stop + taken))
+            earlier = [min([*earlier, taken])] if counts_on else []
+        return whole
 
     def _paragraphs(self, within: range) -> list[range]:
         return [range(index, index + 1) for index in within if self.blocks[index].kind is Kind.PARAGRAPH]
@@ -156,6 +198,15 @@ def _blocks(markdown: str) -> Iterator[Block]:
             held.append(line)
     if held:
         yield Block(kind, _unwrapped(held), depth)
+
+
+def _counted(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Markdown lets every item of a list be written "1.", and shows them counted."""
+    for (kind, _), group in groupby(blocks, lambda block: (block.kind, block.depth)):
+        run = list(group)
+        if kind is Kind.NUMBERED and all(block.text.startswith("1.") for block in run):
+            run = [replace(block, text=f"{count}{block.text[1:]}") for count, block in enumerate(run, 1)]
+        yield from run
 
 
 def _until(fence: str, lines: Iterator[str]) -> Iterator[str]:

@@ -164,10 +164,10 @@ def _step(steps: Place, name: str) -> Place | None:
     from aioverlay.language import numerals
 
     if digits := re.search(r"\d{1,4}", name):
-        return steps.at(int(digits[0]) - 1)
+        return steps.step(int(digits[0]))
     said, language = f" {' '.join(words(name))} ", languages.get(steps.script.language)
     for number in range(len(steps.parts), 0, -1):
         forms = (numerals.spelled(number, language, rules) for rules in (numerals.CARDINAL, language.rules["king"]))
         if any(f" {' '.join(words(form))} " in said for form in forms):
-            return steps.at(number - 1)
+            return steps.step(number)
     return steps.at(len(steps.parts) - 1) if language.words.last.intersection(said.split()) else None

@@ -31,7 +31,13 @@ def steps_of(text, language="en"):
         ("## Step 1\nBeat.\n## Step 2\nFry.\n## Notes\nNo.", ["## Step 1\n\nBeat.", "## Step 2\n\nFry."]),
         ("## Method\n\nBeat.\n\nFry.\n\n## Notes\n\n1. A long note.", ["Beat.", "Fry."]),
         ("Directions:\n- Beat.\n- Fry.\n\nEnjoy.", ["- Beat.", "- Fry."]),
-        ("Method\n------\n### Dough\n1. Mix.\n### Sauce\n1. Boil.", ["1. Mix.", "1. Boil."]),
+        ("Method\n------\n### Dough\n1. Mix.\n### Sauce\n1. Boil.", ["### Dough\n\n1. Mix.", "### Sauce\n\n1. Boil."]),
+        ("1. 1. Mix.\n2. **Step 2:** Rest.\n3. 3 Bake.", ["1. Mix.", "**Step 2:** Rest.", "3 Bake."]),
+        ("1. 1.5 cups go in.\n2. 2 eggs go in.", ["1. 1.5 cups go in.", "2. 2 eggs go in."]),
+        ("1. 1\n\nMix.\n\n2. 2\n\nBake.", ["1\n\nMix.", "2\n\nBake."]),
+        ("1. Mix\n\nBy hand.\n\n2. Bake\n\nSlowly.\n\nShare this", ["1. Mix\n\nBy hand.", "2. Bake\n\nSlowly."]),
+        ("1\n\nA page.\n\n1. Mix.\n2. Bake.\n\n2", ["1. Mix.", "2. Bake."]),
+        ("1. Mix.\n1. Bake.", ["1. Mix.", "2. Bake."]),
         ("- Just\n- bullets", []),
     ],
 )
@@ -41,6 +47,14 @@ def test_steps_are_found_however_they_are_laid_out(text, steps):
 
 def test_steps_are_found_in_the_language_of_the_page():
     assert steps_of("## Zutaten\n- Ei\n## Zubereitung\n- Braten.", "de") == ["- Braten."]
+
+
+def test_a_step_is_asked_for_by_the_number_that_it_is_read_with():
+    script = Script("# Method\n## Dough\n1. Mix.\n2. Rest.\n4. Roll.\n## Sauce\n1. Boil.\n2. Stir.", "en")
+    dough = Place(script, script.steps(), stepwise=True)
+    assert [said(dough.step(number)) for number in (2, 4)] == ["2. Rest.", "4. Roll."]
+    assert said(dough.at(3).step(2)) == "2. Stir."
+    assert dough.step(9) is None
 
 
 def test_a_section_includes_those_under_it():
@@ -60,7 +74,7 @@ def test_each_command_from_the_middle_of_a_paragraph():
     assert cut.at(5).finished().resume() is None
 
 
-LINES = st.sampled_from(["", "# H", "- a. B", "  - c", "1. D", "| e | f |", "Some words. More", "    g", "Step 1"])
+LINES = st.sampled_from(["", "# H", "- a. B", "  - c", "2. D", "| e | f |", "Some words. More", "    g", "Step 1"])
 
 
 @given(st.lists(LINES, min_size=1, max_size=12).filter(any), st.integers(0, 30))
