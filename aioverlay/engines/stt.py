@@ -21,6 +21,7 @@ TRAILING_SILENCE = 2.0
 LAST_WORD = 0.45  # a sentence that closes this near the end is the last; going on invites repeats
 GUESSES = 24
 BONUS = 1.0  # logits; more helps no further, and harms speech about other things
+PHRASE_BONUS = 3.0  # logits for the next token of an expected phrase, while the speech has followed it
 FAVOURED = 1.5  # logits for the first of several languages, since a word or two show little
 MAX_EXPECTED_CHARS = 100_000
 _FFT, _HOP, _MELS = 400, 160, 80
@@ -60,14 +61,24 @@ class Whisper:
         *,
         like: str = "",
         expected: LogitBias | None = None,
+        phrases: Sequence[str] = (),
         window: float = 0,
         languages: Sequence[str] = ("en",),
     ) -> Transcription:
-        """At most `MAX_SECONDS` of speech, in one of `languages`. `like` is a guess at the text, to save time."""
-        return await runtime.run(self._transcribe, pcm, like, expected, window, languages)
+        """At most `MAX_SECONDS` of speech, in one of `languages`. `like` is a guess at the text, to save time.
+
+        `phrases` are short ones that the speech is likely to open with.
+        """
+        return await runtime.run(self._transcribe, pcm, like, expected, phrases, window, languages)
 
     def _transcribe(
-        self, pcm: bytes, like: str, expected: LogitBias | None, window: float, languages: Sequence[str]
+        self,
+        pcm: bytes,
+        like: str,
+        expected: LogitBias | None,
+        phrases: Sequence[str],
+        window: float,
+        languages: Sequence[str],
     ) -> Transcription:
         samples = np.frombuffer(pcm, np.int16).astype(np.float32) / 32768
         seconds = len(samples) / SPEECH_RATE
@@ -82,6 +93,7 @@ class Whisper:
         last_time = self._first_time + int((seconds - LAST_WORD) * _PER_SECOND)
         tokens: list[int] = []
         scores: list[float] = []
+        openings = [self._encode(phrase) for phrase in phrases]
 
         def choose(logits: Logits) -> int | None:
             logits[self._suppressed] = logits[self._end + 1 : self._first_time] = -np.inf
@@ -89,8 +101,11 @@ class Whisper:
             token = int(chances[: self._end + 1].argmax())
             if chances[self._first_time :].sum() > chances[token] and tokens:
                 token = self._first_time + int(chances[self._first_time :].argmax())
-            elif expected and tokens and token != self._end and self._is_word(token):
-                expected.apply(logits, tokens[-1])
+            elif (expected or openings) and token != self._end and self._is_word(token):
+                if expected and tokens:
+                    expected.apply(logits, tokens[-1])
+                at = len(tokens)
+                logits[[ids[at] for ids in openings if ids[:at] == tokens and ids[at:]]] += PHRASE_BONUS
                 token = int(logits[: self._end].argmax())
             if token == self._end or token >= max(last_time, self._first_time) or len(tokens) > 12 + 9 * seconds:
                 return None

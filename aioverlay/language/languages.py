@@ -43,7 +43,6 @@ class Words:
     queens: frozenset[str]
     method: frozenset[str]
     last: frozenset[str]
-    reading: frozenset[str]
     homographs: frozenset[str] = frozenset()
 
     @cached_property
@@ -66,6 +65,7 @@ class Language:
     voice: str
     strands_prepositions: bool
     ordinal_rulers: int
+    reading_commands: str
     words: Words
     rules: Mapping[str, str]
     forms: Mapping[str, str]

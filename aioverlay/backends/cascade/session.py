@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Protocol
 
+from aioverlay.answering.actions import READING
 from aioverlay.answering.answerer import Answerer
 from aioverlay.answering.plans import Plan
 from aioverlay.backends.cascade import turns
@@ -34,6 +35,7 @@ FIRST_LOOK, NEXT_LOOK = 12, 6  # voiced frames before listening in on speech tha
 STRAY_FRAMES = 19  # over a reply, less voice than this is a grunt or a scrap of echo, unless it is a word like "stop"
 LONGEST_TURN = int(300 / FRAME_SECONDS)
 RESUMES_WITHIN = 1.4  # seconds; speech this soon after a turn may be more of it
+READING_TURNS = 8  # A reading may be taken up again for this many turns, questions and replies alike.
 
 STAGES = ("transcribe", "plan", "prefill", "first phrase", "speak")
 
@@ -146,7 +148,13 @@ class LocalSession:
             self._expected = self._whisper.expect(self._context.page.text)
 
     def _new_utterance(self, frames: Sequence[Frame] = ()) -> Utterance:
-        return Utterance(self._whisper, self._expected, frames, self._context.speech.languages)
+        """While something is being read, the commands that move in it are expected."""
+        chosen, earlier = self._context.speech.languages, self._context.transcript.turns[-READING_TURNS:]
+        is_reading = self._context.recited() or any(
+            action.name in READING for turn in earlier for action in turn.actions
+        )
+        commands = languages.get(chosen[0]).reading_commands.split(", ") if is_reading else []
+        return Utterance(self._whisper, self._expected, frames, chosen, commands)
 
     def _report_heard(self, text: str, language: str) -> None:
         """The language that was just spoken is the likeliest for the next turn."""

@@ -25,11 +25,12 @@ class Utterance:
         expected: LogitBias | None,
         frames: Iterable[Frame] = (),
         languages: Sequence[str] = (ENGLISH,),
+        phrases: Sequence[str] = (),
     ) -> None:
         self.voiced = 0
         self.language, self._languages = languages[0], languages
         self.foreign: str | None = None  # Whisper's code for the language spoken, if that is surely not a chosen one
-        self._whisper, self._expected = whisper, expected
+        self._whisper, self._expected, self._phrases = whisper, expected, phrases
         self._frames: list[Frame] = []
         self._settled: list[str] = []  # the words of frames that have been let go
         self.latest = ""
@@ -64,7 +65,12 @@ class Utterance:
         pauses = [(before + after) // 2 for before, after in pairwise(voiced) if after - before > SENTENCE_PAUSE]
         window = MAX_SECONDS if pauses else 0  # on a short one, Whisper may take a pause for the end
         heard = await self._whisper.transcribe(
-            pcm, like=self.latest, expected=self._expected, window=window, languages=self._languages
+            pcm,
+            like=self.latest,
+            expected=self._expected,
+            phrases=self._phrases,
+            window=window,
+            languages=self._languages,
         )
         is_foreign = heard.chosen_chance < FOREIGN_CHANCE and len(voiced) >= FOREIGN_VOICED and heard.no_speech < 0.5
         self.language, self.foreign = heard.language, heard.likeliest if is_foreign else None
