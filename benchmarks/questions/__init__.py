@@ -2,6 +2,7 @@
 
 Those for the spoken benchmarks are read here: `answer` is a pattern that a right reply matches, or None if the page
 does not say. The held-out sets (held_out.jsonl, jobs.jsonl and commands.jsonl) are described in benchmarks/marks.py.
+So is languages.jsonl, whose pages are in languages_pages.tsv, and whose `kind` is the language.
 Nothing may be tuned on them.
 """
 
