@@ -22,7 +22,8 @@ def request_in(text: str, names: Sequence[str], language: str = ENGLISH) -> str 
     for start in range(min(MAX_OPENERS + 1, len(said))):
         if count := _name_length(said[start : start + MAX_NAME_WORDS], names):
             rest = text[found[start + count - 1].end() :]
-            if _opens_with_call(said[:start], said[start + count :], rest, known):
+            is_enclosed = start and _BREAK.match(text, found[start - 1].end()) and _BREAK.match(rest)
+            if is_enclosed or _opens_with_call(said[:start], said[start + count :], rest, known):
                 return rest.lstrip(" ,.!?:;…—-")
     for start in range(max(1, len(said) - MAX_NAME_WORDS), len(said)):
         before = found[start - 1].end()
@@ -39,6 +40,8 @@ def _opens_with_call(before: Sequence[str], after: Sequence[str], rest: str, kno
     is_request = asks or following in known.requests | known.stoppers
     if set(before) <= known.openers | known.fillers:
         return not following or is_request or is_set_off or (bool(before) and following not in known.grammar)
+    if before[0] in known.stoppers:  # "Thanks, Ada" and "Excuse me, Ada" may have lost their first comma.
+        return is_set_off
     return len(before) == 1 and before[0] not in known.grammar and is_set_off and is_request  # A greeting, misheard.
 
 
