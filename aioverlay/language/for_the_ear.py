@@ -42,7 +42,7 @@ def _numbers(text: str, language: Language) -> str:
 
     text = numerals.phone_numbers(numerals.dates(numerals.day_ranges(text, language), language))
     text = numerals.times(quantities.durations(quantities.signs_and_ranges(text, language)), language)
-    text = quantities.units(quantities.money(text, language), language)
+    text = quantities.units(quantities.money(quantities.feet_and_inches(text), language), language)
     text = quantities.fractions(quantities.powers(text, language), language)
     text = numerals.roman_numerals(numerals.ordinals(text, language), language)
     return numerals.years_and_codes(text, language)

@@ -11,7 +11,8 @@ from aioverlay.language.numerals import any_of, spelled
 
 # International symbols, and the names that CLDR has for their units.
 _UNITS = {
-    "length": "km:kilometer m:meter cm:centimeter mm:millimeter μm:micrometer nm:nanometer mi:mile ft:foot yd:yard",
+    "length": "km:kilometer m:meter cm:centimeter mm:millimeter μm:micrometer nm:nanometer mi:mile ft:foot yd:yard "
+    "″:inch ′:foot",
     "area": "km²:square-kilometer m²:square-meter cm²:square-centimeter ft²:square-foot ha:hectare",
     "volume": "m³:cubic-meter cm³:cubic-centimeter l:liter L:liter dl:deciliter cl:centiliter ml:milliliter "
     "mL:milliliter gal:gallon",
@@ -104,6 +105,21 @@ def money(text: str, language: Language) -> str:
     return re.sub(rf"(?<![^\W\d])(?P<sign>{_CURRENCY}) ?{amount}{per}", said, text)
 
 
+def feet_and_inches(text: str) -> str:
+    """Tells their marks from quotation marks, and from the minutes and seconds of an angle."""
+
+    def inches(match: re.Match[str]) -> str:
+        if match["quoted"]:
+            return match[0]
+        if match["angle"]:
+            return match[0].replace("′", "'").replace("″", '"')
+        return f"{match['feet']} ′ " * bool(match["feet"]) + f"{match['inches']} ″ "
+
+    quoted, angle = r'(?P<quoted>(?<![\w.])["“„][^"“”]{0,300}+["”“]?)', r"(?P<angle>°[ \d.,′″'\"]{1,20}+)"
+    length = r"""(?<!\d)(?:(?P<feet>\d\d?)['’′] ?)?(?P<inches>\d{1,3})["”″]"""
+    return re.sub(f"{quoted}|{angle}|{length}", inches, text)
+
+
 def units(text: str, language: Language) -> str:
     table = _unit_table(language)
 
@@ -111,7 +127,7 @@ def units(text: str, language: Language) -> str:
         amount, symbol = match["amount"], match["symbol"]
         if symbol in "sLVW" and not match["gap"] and (symbol == "s" or len(amount) > 3):  # "the 1990s", or a model
             return match[0]
-        is_part = match.string.endswith(("/", "⁄"), 0, match.start())
+        is_part = bool(re.fullmatch(r"\d[/⁄]", match.string[max(0, match.start() - 2) : match.start()]))
         named = _unit_name(table[symbol], amount == "1" or is_part or match["gap"] == "-", language.locale)
         return f"{_fixed(amount, language)} {named}{_per(match, language)}"
 
