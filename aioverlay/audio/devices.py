@@ -30,9 +30,15 @@ SILENT_HINT = (
 
 
 class Speaker:
-    """An AudioPlayer, open within `async with`. While the device is away, replies pass in silence."""
+    """An AudioPlayer, open within `async with`. While the device is away, replies pass in silence.
 
-    def __init__(self, device: str | None = None, notify: Callable[[str], None] = lambda _: None) -> None:
+    With `waits`, `drain` holds the caller up until the device is back.
+    """
+
+    def __init__(
+        self, device: str | None = None, notify: Callable[[str], None] = lambda _: None, *, waits: bool = False
+    ) -> None:
+        self._waits = waits
         self._line = Line(Choice("output", device), self._fill, notify, lambda: bool(self._queue))
         self._queue, self._lock, self.paused = bytearray(), threading.Lock(), False
         self._resample, self._rate, self._source_rate = Resampler(0), 0, 0
@@ -77,6 +83,8 @@ class Speaker:
         while self._queue and not self._line.lost:
             await asyncio.sleep(0.02)
         self.discard()
+        while self._waits and self._line.lost:
+            await asyncio.sleep(0.1)
         await asyncio.sleep(self._line.latency)
 
     def _fill(self, buffer: Any, frames: int) -> None:

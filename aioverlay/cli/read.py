@@ -120,7 +120,7 @@ async def _player(output: str | None, settings: "Settings", stack: AsyncExitStac
 
     portaudio.hush_threads()
     try:
-        return await stack.enter_async_context(devices.Speaker(settings.output_device, notify=process.note))
+        return await stack.enter_async_context(devices.Speaker(settings.output_device, notify=process.note, waits=True))
     except devices.NoDeviceError as error:
         raise devices.NoDeviceError(f"{error} Or write a file, with -o.") from None
 

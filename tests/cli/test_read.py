@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import subprocess
 
 import pytest
 import soundfile
@@ -15,7 +16,7 @@ from aioverlay.models import catalog, loading
 from benchmarks.meter import audible
 from benchmarks.rig import Rig
 from tests.support.chromium import Chromium
-from tests.support.command import EXAMPLES, run, until
+from tests.support.command import EXAMPLES, run, start, until
 from tests.support.system import require
 from tests.support.web import WebServer, html
 
@@ -65,12 +66,31 @@ def test_a_refusal_names_its_cause_and_leaves_a_file_as_it_was(tmp_path, args, t
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
-def test_on_a_speaker_the_text_is_printed_as_it_is_read():
+def require_sound():
     for program in ("pulseaudio", "pacat", "/usr/share/doc/libportaudio2", "/usr/share/doc/libasound2-plugins"):
         require(program)
+
+
+def test_on_a_speaker_the_text_is_printed_as_it_is_read():
+    require_sound()
     with Rig() as rig:
         assert run("read", input=TEXT, env=rig.env).out == TEXT
         assert len(audible(rig.tape()[1]))
+
+
+def test_a_reading_waits_for_a_speaker_that_has_gone():
+    require_sound()
+    page = EXAMPLES / "lighthouse.md"
+    with Rig() as rig, start("read", page, env=rig.env, stderr=subprocess.STDOUT, text=True) as process:
+        try:
+            process.stdout.readline()
+            rig.unplug()
+            assert any("has gone" in line for line in process.stdout)
+            rig.plug_in()
+            assert process.stdout.readline() == "The speaker is back.\n"
+            assert process.stdout.readline()
+        finally:
+            process.kill()
 
 
 def test_the_browser_s_tab_is_read(tmp_path):
