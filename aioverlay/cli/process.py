@@ -101,15 +101,18 @@ def hide_keys(args: list[str]) -> None:
 
 
 def start_log(verbose: bool) -> None:
-    """Only our own debug lines are ever shown: those of libraries hold headers, and so keys."""
+    """Our own warnings are always shown. Libraries' debug lines never are: they hold headers, and so keys."""
     import logging
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            note(f"[{time.monotonic() - STARTED:7.3f}] {record.name}: {self.format(record)}")
+            if verbose:
+                note(f"[{time.monotonic() - STARTED:7.3f}] {record.name}: {self.format(record)}")
+            elif record.name.startswith("aioverlay"):
+                note(f"Warning: {record.getMessage()}")
 
     logging.captureWarnings(True)
-    logging.getLogger().addHandler(Handler() if verbose else logging.NullHandler())
+    logging.getLogger().addHandler(Handler())
     logging.getLogger("aioverlay").setLevel(logging.DEBUG if verbose else logging.WARNING)
 
 

@@ -28,6 +28,12 @@ def long_page(tmp_path):
     return page
 
 
+def test_the_user_is_warned_of_what_the_server_would_not_take():
+    with openai_server((400, "Unknown parameter: top_k"), says("Hi.")) as server:
+        result = chat(server.url, "--top-k", "40", "Hello.")
+    assert result.out == "Hi.\n" and result.err == "Warning: only does not take top_k, so it answers without.\n"
+
+
 def test_a_real_server_answers_from_the_page():
     with llama_server(KEY) as url:
         assert "38" in chat(url, "--temperature", "0", "-p", EXAMPLES / "lighthouse.md", "How tall is it?").out
