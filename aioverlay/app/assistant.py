@@ -72,6 +72,7 @@ class Assistant:
         self._server_configs = server_configs
         self.wake: WakeGate | None = None
         self._ask: Ask | None = None
+        self._left: dict[str, Settings] = {}  # Those of each backend that `set_model` has moved away from.
         self._changed = asyncio.Event()
         conversation.subscribe(self._on_event)
 
@@ -108,8 +109,9 @@ class Assistant:
         else:
             self.conversation.set_page(None)
 
-    async def add(self, source: str) -> None:
-        self.conversation.add_documents(await self._open(source))
+    async def add(self, source: str) -> list[Page]:
+        self.conversation.add_documents(pages := await self._open(source))
+        return pages
 
     def drop(self, name: str) -> Page:
         if self.browser and find(self.conversation.documents, name) == self.conversation.page:
@@ -136,21 +138,23 @@ class Assistant:
         self.conversation.refresh()
 
     async def set_model(self, name: str) -> None:
-        """Go on with the profile or backend of this name, or else with this model."""
+        """Go on with the profile or backend of this name, or else with this model. A backend is as it was left."""
         conversation, before = self.conversation, self.settings
-        settings = switched_to(before, name)
+        settings = (name not in before.profiles and self._left.get(name)) or switched_to(before, name)
+        backend = make_backend(settings, self.notify)
         if settings.kind.remote and not conversation.backend.remote and conversation.transcript.turns:
             await self._require(f"Send this on-device conversation to {settings.endpoint or settings.kind.home}?")
         question = microphone_question(settings)
         if conversation.capturer and question and question != microphone_question(before):
             await self._require(question)
         voice = conversation.voice if settings.backend == before.backend else settings.voice
-        backend = make_backend(settings, self.notify)
         hears, speaks = bool(conversation.capturer), bool(conversation.player)
         await backend.prepare(hears=hears, speaks=speaks, voice=voice)
         if backend.remote:  # Try it on its own, since a session that is refused would end the conversation.
             async with Conversation(backend):
                 pass
+        self._left[before.backend] = before
+        self._left.pop(settings.backend, None)
         self.settings, conversation.voice = settings, voice
         conversation.set_backend(backend)
 

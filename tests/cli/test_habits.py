@@ -58,6 +58,14 @@ def test_model_changes_the_model_and_keeps_the_conversation(gemini, configure):
     assert ("user", "One") in gemini.connections[-1].history and "Profiles: other" in result.err
 
 
+def test_model_goes_back_to_a_backend_as_the_flags_had_set_it(gemini, configure):
+    configure(f'[profiles.live]\nbackend = "gemini"\nendpoint = "{gemini.url}"')
+    with openai_server(says("Served.")) as server:
+        flags = ["--backend", "openai", "--endpoint", server.url, "-m", "mine"]
+        result = run("chat", "--lines", *flags, input="/model live\nOne\n/model openai\nTwo\n")
+    assert result.out == "You said: One\nServed.\n" and server.asked[0]["model"] == "mine"
+
+
 def test_a_model_that_is_refused_leaves_the_conversation_as_it_was(gemini):
     with Terminal("chat") as repl:
         repl.expect(status="ready")
