@@ -82,7 +82,7 @@ def _history() -> Iterator[str]:
 
     yield str(history_path())
     with History.for_reading() as history:
-        yield f"{len(history.summaries())} conversations"
+        yield f"Saved conversations: {len(history.summaries())}"
 
 
 def _sound(flags: dict[str, Any]) -> Iterator[str]:

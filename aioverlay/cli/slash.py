@@ -62,13 +62,15 @@ class SlashCommands:
     async def page(self, source: str) -> None:
         if source:
             await self.assistant.set_page(None if source == "none" else source)
-        self._show_documents()
+        page = self.conversation.page
+        lines = [f"Page: {_summary(page)}" if page else "No page is open."]
+        self.show("\n".join(lines + [f"Also open: {_summary(other)}" for other in self.conversation.others]))
 
     async def add(self, source: str) -> None:
         if not source:
             raise InputError("Give the address, file or folder to open: /add notes.md")
-        await self.assistant.add(source)
-        self._show_documents()
+        first, *more = await self.assistant.add(source)
+        self.show(f"Opened {1 + len(more)} documents. /page lists them." if more else f"Opened {_summary(first)}")
 
     async def drop(self, name: str) -> None:
         if not (documents := self.conversation.documents):
@@ -141,11 +143,6 @@ class SlashCommands:
     async def take(self, turns: Coroutine[Any, Any, None]) -> None:
         """Take the turns that a command gives rise to."""
         await turns
-
-    def _show_documents(self) -> None:
-        page = self.conversation.page
-        lines = [f"Page: {_summary(page)}" if page else "No page is open."]
-        self.show("\n".join(lines + [f"Also open: {_summary(other)}" for other in self.conversation.others]))
 
 
 def _summary(page: Page) -> str:

@@ -1,6 +1,7 @@
 """The files of a folder that are worth reading."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -36,12 +37,12 @@ def readable_files(folder: Path) -> list[Path]:
 
 
 def _walk(root: Path, shown: Path) -> Iterator[Path]:
-    """Leaves out what is hidden or ignored by git, and symbolic links, which may lead anywhere."""
+    """Leaves out what is empty, hidden or ignored by git, and symbolic links, which may lead anywhere."""
     pending, seen = [(root, _inherited(root))], 0
     for folder, outer in pending:
         rules = (*outer, *_rules(folder, folder / ".gitignore"))
         try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(folder), key=lambda entry: _in_order(entry.name))
         except OSError as error:
             if folder == root:
                 raise InputError(f"Cannot read {shown}: {error.strerror}.") from None
@@ -54,8 +55,13 @@ def _walk(root: Path, shown: Path) -> Iterator[Path]:
                 continue
             if is_folder:
                 pending.append((path, rules))
-            elif entry.is_file(follow_symlinks=False):
+            elif entry.is_file(follow_symlinks=False) and entry.stat().st_size:
                 yield shown / path.relative_to(root)
+
+
+def _in_order(name: str) -> tuple[str, str]:
+    """A key by which "2.md" comes before "10.md"."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
 
 
 def _inherited(folder: Path) -> Rules:

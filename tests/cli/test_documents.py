@@ -48,5 +48,10 @@ def test_adding_and_dropping(gemini, notes):
     assert "No open document is called" in run("chat", "-c", "--lines", input="/drop dogs\n", status=2).err
 
 
+def test_adding_shows_what_was_opened_and_not_every_document(gemini, notes):
+    shown = run("chat", "--lines", "-p", "more", input="/add apples.md\n/add .\n").err.splitlines()
+    assert shown[0].startswith("Opened Prices (5 words)") and shown[1:] == ["Opened 3 documents. /page lists them."]
+
+
 def test_files_that_a_wildcard_made_into_words_are_pointed_out(gemini, notes):
     assert "put -p before" in run("chat", "Compare", "-p", "apples.md", "boats.md").err

@@ -96,6 +96,12 @@ async def test_a_new_connection_is_given_the_image_again(start, server):
     assert [connection.images for connection in server.connections] == [[PICTURE.data]] * 2
 
 
+async def test_many_documents_that_are_cut_get_one_notice(start):
+    stage = await start(documents=[Page(title=f"{n}.pdf", text="word " * 2000, images=(PICTURE,)) for n in range(40)])
+    texts, images = (notice.message for notice in stage.seen(events.Notice))
+    assert "start of 40 documents: 200,000 of their 400,000 characters" in texts and "20 of the 40 images" in images
+
+
 async def test_both_sides_are_told_of_images_past_the_limit(start, server):
     stage = await start(page=Page(title="scan.pdf", images=(PICTURE,) * 25))
     await stage.talk.ask("What is it?")

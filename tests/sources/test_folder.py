@@ -34,6 +34,16 @@ async def test_a_folder_gives_its_readable_files_by_their_paths(make):
     assert await titles(root) == ["README", "b.md", "src/a.py"]
 
 
+async def test_numbers_in_names_are_taken_in_order(make):
+    names = ["chapter 1.md", "chapter 2.md", "chapter 10.md", "notes².md"]
+    assert await titles(make(dict.fromkeys(names, "Words"))) == names
+
+
+async def test_empty_files_are_passed_over_in_silence(make):
+    told = []
+    assert len(await load_pages(str(make({"__init__.py": "", "a.py": "a = 1"})), told.append)) == 1 and not told
+
+
 async def test_what_git_ignores_is_left_out(make):
     rules = {
         ".gitignore": "build/\n*.log\n/top.md\nbad\\\n!\n",
