@@ -161,7 +161,7 @@ class History:
             OR EXISTS (SELECT 1 FROM json_tree(others) WHERE holds(atom))))"""
         with self._explained():
             query = f"{SUMMARIES} {found if search else ''} ORDER BY updated DESC LIMIT ?"
-            return [_summary(*row) for row in self._db.execute(query, (limit or -1,))]
+            return [_summary(*row) for row in self._db.execute(query, (min(limit or -1, 2**31),))]
 
     def find(self, name: str | None) -> Summary:
         """The conversation with this id, or with None the latest."""

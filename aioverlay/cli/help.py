@@ -13,6 +13,7 @@ ROOM_FOR_TWO_COLUMNS = 64
 
 class _Formatter(HelpFormatter):
     def write_dl(self, rows: Sequence[tuple[str, str]], col_max: int = 30, col_spacing: int = 2) -> None:
+        rows = [(term.partition(" <")[0], text) for term, text in rows]  # typer adds Python's types, as in <list[str]>.
         super().write_dl(rows, col_max if self.width >= ROOM_FOR_TWO_COLUMNS else 2, col_spacing)
 
     def getvalue(self) -> str:

@@ -22,9 +22,7 @@ def list_conversations(
     search: Annotated[
         str | None, text("-s", "--search", metavar="TEXT", help="Only those with this in a turn, title or address.")
     ] = None,
-    limit: Annotated[
-        int | None, text("-n", "--limit", metavar="N", help="Only the latest N.", min=1, max=2**31)
-    ] = None,
+    limit: Annotated[int | None, text("-n", "--limit", metavar="N", help="Only the latest N.", min=1)] = None,
     as_json: AsJson = False,
 ) -> None:
     """List saved conversations, the latest first."""

@@ -23,7 +23,10 @@ def list_models() -> None:
 
 @app.command(epilog="Example: aioverlay models pull small")
 def pull(
-    names: Annotated[list[str] | None, typer.Argument(help="Models or Piper voices. None: all the defaults.")] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NAME", help="Models or Piper voices. Default: those that `talk` needs."),
+    ] = None,
 ) -> None:
     """Fetch models now, or check and repair them."""
     from aioverlay.models import catalog, store
@@ -45,7 +48,7 @@ def pull(
 
 @app.command(epilog="Example: aioverlay models remove en_US-john-medium")
 def remove(
-    names: Annotated[list[str] | None, typer.Argument(help="As `models list` names them.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="As `models list` names them.")] = None,
     unused: Annotated[bool, typer.Option("--unused", help="Every model that this version does not use.")] = False,
 ) -> None:
     """Delete models from the disk."""

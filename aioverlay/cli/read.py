@@ -22,7 +22,7 @@ Show = Callable[[str, float], None]
 
 def command(
     source: Annotated[
-        str | None, typer.Argument(metavar="[SOURCE]", help="An address, file or folder. Default: standard input.")
+        str | None, typer.Argument(metavar="SOURCE", help="An address, file or folder. Default: standard input.")
     ] = None,
     output: Annotated[
         str | None, text("-o", "--output", metavar="FILE|-", help="Write a .wav, .flac, .ogg or .mp3 file.")
