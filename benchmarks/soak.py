@@ -9,13 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import questions, speech
+from benchmarks import speech
 from benchmarks.meter import Meter
+from benchmarks.questions import FOLDER
 from benchmarks.rig import Rig
 from tests.support.chromium import Chromium
 from tests.support.folder_server import serve
 
 PERIODS = 6
+PATIENCE = 240  # seconds; after a tab switch, one slow core reads the whole page before it answers
 
 
 def main() -> None:
@@ -23,8 +25,8 @@ def main() -> None:
     parser.add_argument("-m", "--model", default="default")
     parser.add_argument("--minutes", type=float, default=30)
     options = parser.parse_args()
-    path, asked = next(iter(questions.by_page("spoken").items()))
-    sounds = [speech.samples(each.question) for each in asked]
+    path = FOLDER / "gannet_rock.txt"
+    sounds = [speech.samples(line) for line in (FOLDER / "gannet_rock_questions.txt").read_text().splitlines()]
     with (
         tempfile.TemporaryDirectory() as folder,
         serve(folder) as site,
@@ -40,11 +42,10 @@ def main() -> None:
 
         tab = open_tab(0)
         command = [sys.executable, "-m", "aioverlay", "talk", "--json", "--no-save", "-m", options.model]
-        with Meter(rig, [*command, "--browser-url", chrome.url]) as meter:
+        with Meter(rig, [*command, "--browser-url", chrome.url], PATIENCE) as meter:
             turns, spoken, began = count(1), 0, time.monotonic()
-            print(
-                "| minute | turns spoken | turns heard | median ms | MiB | threads | descriptors |\n" + "|---" * 7 + "|"
-            )
+            print("| minute | turns spoken | heard | unanswered | median ms | MiB | threads | descriptors |")
+            print("|---" * 8 + "|")
             for period in range(1, PERIODS + 1):
                 latencies = []
                 while time.monotonic() - began < 60 * options.minutes * period / PERIODS:
@@ -58,10 +59,13 @@ def main() -> None:
                         latencies.append(meter.turn(sound)[0])
                     else:
                         meter.interrupt(sound, sounds[0])
+                if not latencies:  # One slow turn can outlast a short period.
+                    continue
                 process = meter.process
-                row = (options.minutes * period / PERIODS, spoken, len(meter.of("user")), np.median(latencies))
+                row = (spoken, len(meter.of("user")), latencies.count(np.inf), np.median(latencies))
                 row += (process.memory_info().rss >> 20, process.num_threads(), process.num_fds())
-                print("|", " | ".join(f"{value:.0f}" for value in row), "|", flush=True)
+                minute = (time.monotonic() - began) / 60
+                print(f"| {minute:.1f} |", " | ".join(f"{value:.0f}" for value in row), "|", flush=True)
             print(f"{len(meter.of('page'))} pages, {len(meter.of('error'))} errors", meter.stderr)
 
 

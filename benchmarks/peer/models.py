@@ -16,6 +16,15 @@ from aioverlay.models.catalog import Model
 from aioverlay.models.convert.graph import Weights
 
 FOLDER = store.root().parent / "peer"
+# By architecture: llama.cpp's name for the tokenizer's way of splitting text.
+SPLITTERS = {"llama": "smollm", "granite": "refact"}
+# Granite is Llama with four multipliers. These are llama.cpp's names for them, and config.json's.
+MULTIPLIERS = {
+    "attention_scale": "attention_multiplier",
+    "embedding_scale": "embedding_multiplier",
+    "residual_scale": "residual_multiplier",
+    "logit_scale": "logits_scaling",
+}
 
 
 def language_model(model: Model) -> Path:
@@ -54,8 +63,9 @@ def _vocabulary(source: Path) -> tuple[list[str], dict[str, Any]]:
 
 
 def _to_gguf(source: Path, target: Path, kind: gguf.GGMLQuantizationType) -> None:
-    weights, writer = Weights(source), gguf.GGUFWriter(target, "llama")
+    weights = Weights(source)
     config, (vocabulary, tokenizer) = weights.config, _vocabulary(source)
+    writer = gguf.GGUFWriter(target, config["model_type"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
     facts = {
@@ -69,7 +79,7 @@ def _to_gguf(source: Path, target: Path, kind: gguf.GGMLQuantizationType) -> Non
         "rope_dimension_count": config["hidden_size"] // heads["q_proj"],
         "layer_norm_rms_eps": config["rms_norm_eps"],
         "tokenizer_model": "gpt2",
-        "tokenizer_pre": "smollm",
+        "tokenizer_pre": SPLITTERS[config["model_type"]],
         "token_list": vocabulary,
         "token_types": [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in vocabulary],
         "token_merges": [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]],
@@ -77,6 +87,7 @@ def _to_gguf(source: Path, target: Path, kind: gguf.GGMLQuantizationType) -> Non
         "eos_token_id": config["eos_token_id"],
         "add_bos_token": False,
         "chat_template": json.loads((source / "tokenizer_config.json").read_bytes())["chat_template"],
+        **{name: float(config[key]) for name, key in MULTIPLIERS.items() if key in config},
     }
     for name, value in facts.items():
         getattr(writer, f"add_{name}")(value)
