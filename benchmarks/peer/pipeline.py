@@ -27,7 +27,8 @@ async def converse(url: str, key: str, whisper: str, voices: Path, system: str) 
     settings = OpenAILLMService.Settings(model="local", system_instruction=system, temperature=0, max_tokens=80)
     llm = OpenAILLMService(base_url=url, api_key=key, settings=settings)
     tts = PiperTTSService(download_dir=voices, settings=PiperTTSService.Settings(voice="en_US-ljspeech-medium"))
-    turns = LLMUserAggregatorParams(vad_analyzer=SileroVADAnalyzer())
+    # By default a turn is given up after 5 s without a transcript, which Whisper can take while the page is being read.
+    turns = LLMUserAggregatorParams(vad_analyzer=SileroVADAnalyzer(), user_turn_stop_timeout=20)
     user, assistant = LLMContextAggregatorPair(LLMContext(), user_params=turns)
     worker = PipelineWorker(
         Pipeline([transport.input(), stt, user, llm, tts, transport.output(), assistant]),
