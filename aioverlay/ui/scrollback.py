@@ -35,7 +35,7 @@ class Scrollback:
             case events.Reply(text, interrupted):
                 self._end(printable(text), interrupted)
                 if event.source:
-                    self.add(source_text(event.source), "dim")
+                    self._ready += Text(source_text(event.source), "dim").wrap(self._console, self._width)
                 if self._spaced:
                     self.add("")
             case events.ToolUsed():
@@ -62,8 +62,12 @@ class Scrollback:
             self._console.print(Text("\n").join(lines), soft_wrap=True, end="")
         return captured.get()
 
+    @property
+    def _width(self) -> int:
+        return max(self._console.width - 1, 10)
+
     def _draw(self, source: str) -> list[Text]:
-        width = max(self._console.width - 1, 10)
+        width = self._width
         if (source, width) != self._drawn[:2]:
             self._drawn = (source, width, markdown.draw(self._console, source, width))
         lines = self._drawn[2]

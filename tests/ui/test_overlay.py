@@ -83,6 +83,15 @@ def test_a_quiet_room_does_not_move_the_meter():
     assert [bars(level) for level in (float("-inf"), -70, -50, -30, 0)] == [0, 0, 0, 3, 5]
 
 
+def test_a_long_source_is_wrapped_between_words():
+    scrollback = Scrollback(Console(width=30), spaced=False)
+    scrollback(Reply("", source=Source("Log", "The build stopped, since a subcommand failed.")))
+    assert [line.strip() for line in scrollback.take().splitlines()] == [
+        "↳ Log: “The build stopped,",
+        "since a subcommand failed.”",
+    ]
+
+
 def test_a_replys_source_is_dim_beneath_it_and_an_object_in_json():
     reply = Reply("It is 38 m.", source=Source("Tower [b]", "The tower\nis 38 m\x1b[2J tall."))
     scrollback, lines = Scrollback(Console(force_terminal=True, color_system="standard", width=80)), []
