@@ -45,7 +45,7 @@ async def _reopen(visit: Visit) -> Page:
     from aioverlay.sources.load import load_page
 
     if not visit.url:
-        raise InputError("It was piped in.")
+        raise InputError("It was piped in, so pipe it in again to keep it.")
     if holds_secret(visit.url):
         raise InputError("Its address holds a secret, so it is not requested again. Give it with --page.")
     page = await load_page(visit.url)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from aioverlay.app.history import Summary
 from aioverlay.core.page import Visit
 from aioverlay.core.text import one_line, printable
-from aioverlay.core.transcript import Action, Transcript
+from aioverlay.core.transcript import CUT_MARK, Action, Transcript
 
 HEADINGS = {"user": "You", "assistant": "Assistant"}
 
@@ -21,8 +21,19 @@ def as_markdown(summary: Summary, transcript: Transcript) -> str:
         if turn.documents and turn.documents != documents:
             blocks.append("About " + ", ".join(map(_link, turn.documents)))
         documents = turn.documents
-        blocks += ["\n".join(map(_item, turn.actions)), turn.marked_text.strip()]
+        blocks += ["\n".join(map(_item, turn.actions)), _closed(turn.text.strip()), CUT_MARK * turn.interrupted]
     return printable("\n\n".join(filter(None, blocks))) + "\n"
+
+
+def _closed(text: str) -> str:
+    """A block of code that is left open would take in all later turns."""
+    opening = ""
+    for fence, rest in re.findall(r"^(`{3,}|~{3,})([^`\n]*)$", text, re.M):
+        if not opening:
+            opening = fence
+        elif fence.startswith(opening) and not rest.strip():
+            opening = ""
+    return f"{text}\n{opening}".rstrip()
 
 
 def _link(visit: Visit) -> str:

@@ -181,6 +181,17 @@ def test_tool_calls_are_saved_shown_and_exported(gemini, tmp_path):
     assert rf"About [\[x\](y) \<b\>]({page.as_uri()})" in exported and r"- go\_back {} (not done): " in exported
 
 
+def test_code_that_was_cut_off_does_not_swallow_the_rest_of_an_export():
+    replies = ["Run:\n\n````sh\n```\nmake", "```\nwhole\n```"]
+    with History(create=True) as history:
+        place = None
+        for reply in replies:
+            for turn in (Turn("user", "How?"), Turn("assistant", reply, interrupted=True)):
+                place = history.add(place, turn, "gemini", "model")
+    exported = run("history", "export").out
+    assert "make\n````\n\n[cut off]\n\n## You" in exported and exported.endswith("whole\n```\n\n[cut off]\n")
+
+
 def newer(path):
     with closing(sqlite3.connect(path)) as db:
         db.execute("PRAGMA user_version = 99")
