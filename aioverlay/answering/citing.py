@@ -13,7 +13,7 @@ MIN_SHARE = 0.4  # of the reply's terms that its source has
 
 def source_of(reply: str, documents: Sequence[Page], question: str = "") -> Source | None:
     """The lines or sentences of one passage that have most of the reply's terms, or None if no passage has many."""
-    index = index_of(tuple(documents))
+    index = index_of(tuple(documents), False)
     language = index.keywords.language
     said = set(terms(" ".join(_content_words(reply)), language))
     asked = set(terms(question, language))

@@ -49,5 +49,5 @@ class Index:
 
 
 @lru_cache(4)
-def index_of(documents: tuple[Page, ...], labelled: bool = False) -> Index:
+def index_of(documents: tuple[Page, ...], labelled: bool, /) -> Index:
     return Index(documents, labelled)

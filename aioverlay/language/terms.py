@@ -24,7 +24,7 @@ def terms(text: str, language: str = ENGLISH) -> list[str]:
         if unspaced:
             found += [unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1))]
         elif word not in stop_words:
-            found.append(_stem(word, language))
+            found.append(word if word.isdigit() else _stem(word, language))
     return found
 
 
