@@ -27,7 +27,7 @@ class Index:
         self.documents = [page for page, _ in main + clutter]
         self.passages = [each for _, each in main + clutter]
         named = len(documents) > 1
-        self.texts = [f"{page.name}\n" * named + each.alone for page, each in main + clutter]
+        self.texts = [f"{page.label}\n" * named + each.alone for page, each in main + clutter]
 
     @cached_property
     def keywords(self) -> KeywordIndex:

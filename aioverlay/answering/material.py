@@ -55,10 +55,10 @@ class Material:
         for page in self.index.pages:
             if places := [at for at in range(read) if self.index.documents[at] is page]:
                 text = "".join(self.index.passages[at].text for at in places).strip("\n")
-                parts.append(Part(page.name, text, page.text))
+                parts.append(Part(self._name(page), text, page.text))
         if self.fits:
             return parts
-        outlines = "\n".join(f"{page.name}:\n{outline(page.main_text, 800)}" for page in self._documents[:10])
+        outlines = "\n".join(f"{self._name(page)}:\n{outline(page.main_text, 800)}" for page in self._documents[:10])
         names = "; ".join(page.name for page in self._documents[10:])
         contents = f"{outlines}\n{names}"[: self._budget // 2].strip()
         note = "The input is too long to give whole. You have its outline, its opening, and excerpts for each request."
@@ -85,8 +85,11 @@ class Material:
                 index.passages[at].text if at - 1 in places else f"\n{GAP}\n{index.passages[at].alone}\n"
                 for at in places
             ]
-            parts.append(Part(f"excerpt from {page.name}", "".join(texts).strip("\n")))
+            parts.append(Part(f"excerpt from {self._name(page)}", "".join(texts).strip("\n")))
         return parts
+
+    def _name(self, page: Page) -> str:
+        return page.label if len(self._documents) > 1 else page.name
 
     def _within(self, places: Iterable[int], room: int) -> list[int]:
         chosen = []

@@ -57,7 +57,7 @@ def find(documents: Sequence[Page], name: str) -> Page:
     """The one document with this name, or else this file name or address, or else these letters in its name."""
     wanted = name.strip().casefold()
     for found in (
-        [page for page in documents if wanted == page.name.casefold()],
+        [page for page in documents if wanted in (page.name.casefold(), page.label.casefold())],
         [page for page in documents if wanted in map(str.casefold, [page.url, *_endings(page)])],
         [page for page in documents if wanted and wanted in page.name.casefold()],
     ):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from urllib.parse import unquote
 
 from aioverlay.core.redaction import clean_url, redact
 from aioverlay.core.text import fenced, one_line
@@ -62,6 +63,12 @@ class Page:
         """What the user and the model call it. A Conversation keeps the names of its documents apart."""
         visit = self.visit
         return visit.title or visit.url or "the page"
+
+    @property
+    def label(self) -> str:
+        """Its name among several documents. People call a file by its file's name as often as by its title."""
+        file = one_line(unquote(self.visit.url.rpartition("/")[2]), MAX_TITLE) if self.url.startswith("file:") else ""
+        return self.name if file in self.name else f"{self.name} ({file})"
 
     @cached_property
     def visit(self) -> Visit:

@@ -34,6 +34,12 @@ def test_the_user_is_warned_of_what_the_server_would_not_take():
     assert result.out == "Hi.\n" and result.err == "Warning: only does not take top_k, so it answers without.\n"
 
 
+def test_the_model_knows_several_files_by_their_file_names_too():
+    with openai_server(says("Hi.")) as server:
+        chat(server.url, "-p", EXAMPLES / "lighthouse.md", "-p", EXAMPLES / "event.md", "Compare them.")
+    assert "Lighthouse (lighthouse.md):" in prompt_of(server.asked[0]) and "(event.md):" in prompt_of(server.asked[0])
+
+
 def test_a_real_server_answers_from_the_page():
     with llama_server(KEY) as url:
         assert "38" in chat(url, "--temperature", "0", "-p", EXAMPLES / "lighthouse.md", "How tall is it?").out
