@@ -12,8 +12,9 @@ from aioverlay.answering import actions, extraction, honesty, planner, prompts, 
 from aioverlay.answering.citing import source_of
 from aioverlay.answering.desk import Desk
 from aioverlay.answering.material import Part
-from aioverlay.answering.plans import Act, Ask, Extract, Plan, ReadAll, Say
-from aioverlay.answering.tidy import tidied
+from aioverlay.answering.plans import Act, Ask, Compute, Extract, Plan, ReadAll, Say
+from aioverlay.answering.tables import calculator
+from aioverlay.answering.tidy import tidied, unless_fixed
 from aioverlay.answering.whole import WholeReader
 from aioverlay.core.errors import AioverlayError
 from aioverlay.core.events import Notice, Usage
@@ -37,6 +38,7 @@ class Answerer:
         self._desk, self._context, self._model = desk, desk.context, desk.model
         self._sampling, self._local = sampling, local
         self._probe = honesty.probe_for(local.name) if local else None
+        self._calculator = calculator.Calculator(desk, local)
         self._last_prompt: Sequence[Message] = ()
 
     @property
@@ -58,6 +60,8 @@ class Answerer:
         self._context.report(Usage(self._model.count(messages), desk.window))
         if self._local and self._context.interactive:
             await planner.warm_up(desk)
+            if calculator.applies(desk):
+                await self._calculator.get_ready()
         await self._model.prefill(messages)
 
     async def plan(self, request: str) -> Plan:
@@ -79,7 +83,7 @@ class Answerer:
 
     async def answer(self, plan: Plan, sure: asyncio.Event, report: Reporter) -> Pieces:
         """Until the turn is `sure` to be over, no tool runs and nothing goes to a server."""
-        if not (self._local and isinstance(plan, Ask) and not plan.tools):
+        if not (self._local and (isinstance(plan, Compute) or (isinstance(plan, Ask) and not plan.tools))):
             await sure.wait()
         match plan:
             case Say(_, reply):
@@ -90,6 +94,8 @@ class Answerer:
                 pieces = self._ask(plan, sure, report)
             case Ask(otherwise=otherwise) if otherwise:
                 pieces = self._use_tools(plan, partial(self.answer, otherwise, sure, report))
+            case Compute():
+                pieces = self._compute(plan, sure, report)
             case ReadAll():
                 pieces = self._read_all(plan, report)
             case Extract(request):
@@ -145,6 +151,29 @@ class Answerer:
         ):
             report(Cited(source))
 
+    async def _compute(self, plan: Compute, sure: asyncio.Event, report: Reporter) -> Pieces:
+        """If the query's result does not answer the request, the documents are read after all."""
+        found = await self._calculator.compute(plan)
+        if isinstance(found, calculator.Computed):
+            local = self._local.scratch if self._local and found.alone else self._local
+            if local:
+                await local.recall_prefix(self._desk.fixed)
+            tools = plan.otherwise.tools if isinstance(plan.otherwise, Ask) else ()
+            if await self._absence(found.messages, local) <= 0:
+                said = False
+                pieces = self._reply(found.messages, model=local, tools=tools, run_tool=self._context.run_tool)
+                async with aclosing(unless_fixed(pieces)) as pieces:
+                    async for piece in pieces:
+                        said = True
+                        yield piece
+                if said:
+                    report(Cited(found.source))
+                    return
+            found = plan.otherwise
+        async with aclosing(self.answer(found, sure, report)) as pieces:
+            async for piece in pieces:
+                yield piece
+
     async def _from_memory(self, request: str) -> Pieces:
         """What follows "The page doesn't say." on a general question. The model is not shown the page."""
         yield " "
@@ -153,12 +182,12 @@ class Answerer:
             async for piece in pieces:
                 yield piece
 
-    async def _absence(self, messages: Sequence[Message]) -> float:
+    async def _absence(self, messages: Sequence[Message], local: "LocalModel | None" = None) -> float:
         """The probe's score. A model that has no probe is left to decline in its own words."""
-        if not (self._local and self._probe) or messages[-1].get("images"):
+        if not ((local := local or self._local) and self._probe) or messages[-1].get("images"):
             return -math.inf
         self._last_prompt = messages
-        return self._probe.score(await self._local.hidden_states(messages))
+        return self._probe.score(await local.hidden_states(messages))
 
     async def _act(self, plan: Act) -> Pieces:
         if plan.tool.name in actions.NEEDS_VISION and not self._model.vision:

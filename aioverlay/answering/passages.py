@@ -12,7 +12,7 @@ from aioverlay.language.sentences import sentence_ends
 PASSAGE_CHARS = 480
 SHORT_CHARS = 200  # A passage as short as this takes in the next paragraph too.
 _BLOCKS = MarkdownIt("commonmark").disable(["inline", "lheading", "html_block"])
-_RULE = re.compile(r"\|[ :|-]*-[ :|-]*")
+RULE = re.compile(r"\|[ :|-]*-[ :|-]*")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def passages(markdown: str, size: int = PASSAGE_CHARS, short: int = SHORT_CHARS)
             text, opens_block = text + part, False
         if title:
             heading = title[1][:120]
-        elif _RULE.fullmatch(line.strip()) and len(last) < size * 2:
+        elif RULE.fullmatch(line.strip()) and len(last) < size * 2:
             header = last + line
         last = line
     return [*found, Passage(text, *above)] if text.strip() else found
@@ -66,13 +66,13 @@ def with_labelled_rows(markdown: str) -> str:
     for line, following in pairwise([*lines, ""]):
         if not line.startswith("|"):
             names = []
-        elif _RULE.fullmatch(following.strip()) and len(cells := _cells(line)) > 2 and any(cells):
+        elif RULE.fullmatch(following.strip()) and len(cells := cells_of(line)) > 2 and any(cells):
             names = cells
             continue
-        elif names and _RULE.fullmatch(line.strip()):
+        elif names and RULE.fullmatch(line.strip()):
             continue
         elif names:
-            pairs = zip(names + [""] * line.count("|"), _cells(line), strict=False)
+            pairs = zip(names + [""] * line.count("|"), cells_of(line), strict=False)
             line = "- " + "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
         labelled.append(line)
     return "\n".join(labelled)
@@ -97,7 +97,7 @@ def _headings(markdown: str) -> dict[int, tuple[int, str]]:
     }
 
 
-def _cells(row: str) -> list[str]:
+def cells_of(row: str) -> list[str]:
     return [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|"))]
 
 

@@ -10,7 +10,8 @@ from aioverlay.answering.desk import Desk
 from aioverlay.answering.intents import ACTIONS, Intent, Intents
 from aioverlay.answering.material import Part
 from aioverlay.answering.memory import recalled
-from aioverlay.answering.plans import Act, Ask, Extract, Plan, ReadAll, Say
+from aioverlay.answering.plans import Act, Ask, Compute, Extract, Plan, ReadAll, Say
+from aioverlay.answering.tables import calculator
 from aioverlay.core.tools import owed_call
 from aioverlay.engines import runtime
 from aioverlay.engines.chat import ToolCall
@@ -33,10 +34,12 @@ async def plan(desk: Desk, request: str, *, thorough: bool = False) -> Plan:
     if not desk.abilities.guided:
         intent = ASK if desk.material.fits else await _intent(desk, request)
         planned = await _in_words(desk, request, intent, thorough=True)
-        return replace(planned, tools=context.tools) if isinstance(planned, Ask) else planned
+        planned = replace(planned, tools=context.tools) if isinstance(planned, Ask) else planned
+        return _computed(desk, intent, planned)
 
     intent = actions.in_context(await _intent(desk, request), desk.earlier)
     planned = _command(desk, request, intent) or await _in_words(desk, request, intent, thorough)
+    planned = planned if thorough else _computed(desk, intent, planned)
     if own := [tool for tool in context.tools if not tool.builtin]:
         fitting = await runtime.run(actions.fitting, own, request, intent, await desk.embedder())
         if fitting:
@@ -120,10 +123,7 @@ async def _in_words(desk: Desk, request: str, intent: Intent, thorough: bool) ->
     before = [turn.text for turn in desk.earlier[-2:] if turn.role == "user" and len(request.split()) < 6]
     excerpt = await desk.excerpt(" ".join([request, *before]), read) if name != "summarise" else []
     cached = not excerpt and read == so_far
-    asked = _with_language(desk, request)
-    if intent.doubt and desk.abilities.guided and not (context.page and context.page.piped):
-        asked = f"{prompts.NOTHING_DONE}\n{asked}"
-    messages = desk.messages(asked, read, excerpt)
+    messages = desk.messages(_with_notes(desk, request, intent), read, excerpt)
     general, partial = factual and name == "general", read < material.lead_length
     return Ask(request, messages, factual=factual, general=general, partial=partial, cached=cached)
 
@@ -135,6 +135,19 @@ async def _skimmed(desk: Desk, request: str) -> Ask:
     share = round(100 * given / sum(len(page.main_text) for page in desk.documents))
     messages = desk.messages(_with_language(desk, request), read, parts)
     return Ask(request, messages, skimmed=min(99, max(1, share)), cached=False)
+
+
+def _computed(desk: Desk, intent: Intent, reading: Plan) -> Plan:
+    """A question about tables is first tried as a query."""
+    if intent.name in calculator.INTENTS and calculator.applies(desk):
+        return Compute(reading.request, _with_notes(desk, reading.request, intent), reading)
+    return reading
+
+
+def _with_notes(desk: Desk, request: str, intent: Intent) -> str:
+    asked, page = _with_language(desk, request), desk.context.page
+    doubted = intent.doubt and desk.abilities.guided and not (page and page.piped)
+    return f"{prompts.NOTHING_DONE}\n{asked}" if doubted else asked
 
 
 def _with_language(desk: Desk, request: str) -> str:

@@ -55,4 +55,13 @@ class Extract:
     request: str
 
 
-Plan = Say | Act | Ask | ReadAll | Extract
+@dataclass(frozen=True)
+class Compute:
+    """Have the model write a query over the documents' tables, and word its result."""
+
+    request: str
+    asked: str  # the request with its notes for the model
+    otherwise: "Plan"  # taken if no query answers it
+
+
+Plan = Say | Act | Ask | ReadAll | Extract | Compute

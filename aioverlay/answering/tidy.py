@@ -4,6 +4,8 @@ import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
+from aioverlay.answering.replies import all_fixed
+
 LOOKBACK = 3000
 REPEATS = 4
 _DELIMITER = re.compile(r"\[(?:end of )?page [0-9a-f]{16}\]\n?")
@@ -34,4 +36,20 @@ async def tidied(pieces: AsyncGenerator[str], source: str = "") -> AsyncGenerato
             if is_looping(text, source):
                 return
     if held:
+        yield held
+
+
+async def unless_fixed(pieces: AsyncGenerator[str]) -> AsyncGenerator[str]:
+    """The reply, or nothing if it is only a fixed one such as "The page doesn't say."."""
+    held: str | None = ""
+    async with aclosing(pieces):
+        async for piece in pieces:
+            if held is None:
+                yield piece
+                continue
+            held += piece
+            if not any(fixed.startswith(held.strip()) for fixed in all_fixed()):
+                yield held
+                held = None
+    if held and held.strip() not in all_fixed():
         yield held

@@ -43,6 +43,7 @@ class Words:
     queens: frozenset[str]
     method: frozenset[str]
     last: frozenset[str]
+    totals: frozenset[str]
     homographs: frozenset[str] = frozenset()
 
     @cached_property

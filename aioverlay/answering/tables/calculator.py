@@ -1,0 +1,118 @@
+"""From a question about tables to the prompt that has its result."""
+
+import asyncio
+import json
+import logging
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from aioverlay.answering import prompts, tool_loop
+from aioverlay.answering.desk import Desk
+from aioverlay.answering.material import Part
+from aioverlay.answering.plans import Compute, Plan, ReadAll
+from aioverlay.answering.tables import prompt, query, results
+from aioverlay.answering.tables.table import Table, tables_of
+from aioverlay.core.errors import AioverlayError
+from aioverlay.core.page import Source
+from aioverlay.core.text import defused, one_line
+from aioverlay.engines.chat import Message, Sampling
+
+if TYPE_CHECKING:
+    from aioverlay.engines.llm import LocalModel
+
+INTENTS = ("ask", "general", "count", "collect", "task", "recall")  # "How much did we spend?" sounds like the last.
+MIN_ROWS = 6
+QUERY_TOKENS = 200
+NOTES_CHARS = 400  # So little text around the tables is given with each result.
+EARLIER_CHARS = 160
+CITED_ROWS = 10
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Computed:
+    """A prompt with a query's result. With `alone`, it has nothing else of the documents."""
+
+    messages: list[Message]
+    source: Source
+    alone: bool
+
+
+def applies(desk: Desk) -> bool:
+    """Whether the documents are mostly tables, of more rows than the model can be trusted to read."""
+    if (desk.material.fits and not desk.abilities.guided) or any(page.images for page in desk.documents):
+        return False
+    rows = [line for page in desk.documents for line in page.main_text.split("\n") if line.startswith("|")]
+    return len(rows) >= MIN_ROWS + 2 and 2 * sum(map(len, rows)) > sum(len(page.main_text) for page in desk.documents)
+
+
+class Calculator:
+    """On-device, queries are written in a cache of their own, so that each costs only its question."""
+
+    def __init__(self, desk: Desk, local: "LocalModel | None") -> None:
+        self._desk, self._local = desk, local
+
+    @cached_property
+    def _contents(self) -> tuple[dict[str, Table], str, str]:
+        """The tables, the text around them, and the system message. It blocks."""
+        tables, notes = tables_of(self._desk.documents)
+        return tables, notes, prompt.INSTRUCTION + defused(prompt.described(tables))
+
+    async def get_ready(self) -> list[Message] | None:
+        """The start of each query's prompt, or None if there are too many columns to tell the model of."""
+        desk = self._desk
+        tables, _, system = await asyncio.to_thread(lambda: self._contents)
+        if not tables or desk.tokens(system) > min(desk.room, desk.abilities.documents):
+            return None
+        opening: list[Message] = [{"role": "system", "content": system}]
+        if self._local:
+            await self._local.scratch.scratch.recall_prefix(prompt.INSTRUCTION)
+            await self._local.scratch.scratch.prefill(opening)
+        return opening
+
+    async def compute(self, plan: Compute) -> Computed | Plan:
+        """The plan to take instead, if no query fits the request or its result is too long for one prompt."""
+        if not (opening := await self.get_ready()):
+            return plan.otherwise
+        tables = self._contents[0]
+        model = self._local.scratch.scratch if self._local else self._desk.model
+        messages = [*opening, prompts.user(self._earlier() + plan.request)]
+        pieces = tool_loop.reply(model, messages, Sampling(), max_tokens=QUERY_TOKENS, schema=query.schema(tables))
+        try:
+            written = json.loads("".join([piece async for piece in pieces]))
+            log.debug("query: %s", written)
+            return await asyncio.to_thread(self._run, written, plan)
+        except (AioverlayError, ValueError, RecursionError, query.QueryError):
+            return plan.otherwise  # If the model or its server is at fault, that plan fails too, and says why.
+
+    def _earlier(self) -> str:
+        """The last exchange, which a follow-up leans on."""
+        for question, reply in pairwise(self._desk.earlier[-2:]):
+            return f"Earlier: {one_line(question.text, EARLIER_CHARS)} {one_line(reply.text, EARLIER_CHARS)}\n"
+        return ""
+
+    def _run(self, written: object, plan: Compute) -> Computed | Plan:
+        desk, (tables, notes, _) = self._desk, self._contents
+        found = query.resolved(written, tables)
+        table, (lines, rows) = found.table, results.result(found)
+        listed = [results.labelled(table, row) for row in rows]
+        if not found.conditions and found.select.function == "SUM":
+            listed += [results.labelled(table, row) for row in table.footer[-results.FEW :]]
+        alone = len(notes) <= NOTES_CHARS and desk.abilities.guided
+        text = "\n".join([notes] * bool(notes and alone) + lines + listed)
+        if desk.tokens(text[: 20 * desk.room]) > min(desk.abilities.excerpt, desk.room // 2):
+            if isinstance(plan.otherwise, ReadAll) and found.conditions:  # Only the rows that match need be read.
+                return replace(plan.otherwise, parts=[Part(table.name, "\n".join(listed))])
+            return plan.otherwise
+        part = Part(table.name, text)
+        if alone:
+            messages = [*desk.prompts.opening(), *desk.history(), *desk.prompts.turn(plan.asked, [part])]
+        else:
+            messages = desk.messages(plan.asked, desk.material.lead_length, [replace(part, name=f"from {part.name}")])
+        cited = rows or found.rows
+        own = [row.line for row in cited if row.document == cited[0].document]
+        passage = "\n".join(lines * (not rows) + own[:CITED_ROWS] + ["…"] * (len(own) > CITED_ROWS))
+        return Computed(messages, Source(cited[0].document, passage), alone)

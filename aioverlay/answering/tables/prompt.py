@@ -1,0 +1,71 @@
+"""What a model is told so as to write a query: a few worked examples, and the columns of the real tables."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from aioverlay.answering.tables.table import Column, Table
+from aioverlay.core.text import one_line
+
+MOST_LISTED, LISTED_CHARS = 12, 160  # A column with no more values than this has them all named.
+INSTRUCTION = """\
+Turn the user's question about a table into a query, as JSON. Use only the conditions that the question states.
+
+Example table:
+day: date, 2021-01-04 to 2021-06-30
+buyer: text, like 'Ada Moss', 'Li Wei'
+item: 'Rope', 'Tent', 'Lamp'
+units: number, like 12
+price: number, like 4.50
+shipped: date, sometimes ''
+
+When did Li Wei buy a tent?
+{"select": "*", "where": ["buyer = 'Li Wei'", "item = 'Tent'"]}
+How many orders over 20 dollars are not shipped?
+{"select": "COUNT(*)", "where": ["price > 20", "shipped = ''"]}
+How many lamps were sold in March?
+{"select": "SUM(units)", "where": ["item = 'Lamp'", "day = '2021-03'"]}
+Earlier: How many lamps were sold in March? 31.
+And ropes?
+{"select": "SUM(units)", "where": ["item = 'Rope'", "day = '2021-03'"]}
+Earlier: And ropes? 8.
+Who placed the latest order?
+{"select": "*", "order_by": "day DESC", "limit": 1}
+Who orders most often?
+{"select": "COUNT(*)", "group_by": "buyer"}
+Which month brought in the most money?
+{"select": "SUM(units * price)", "group_by": "month"}
+Are tents or lamps dearer on average?
+{"select": "AVG(price)", "where": ["item = 'Tent'", "item = 'Lamp'"], "group_by": "item"}
+How many different buyers are there?
+{"select": "COUNT(buyer)"}
+What is the total tax?
+{"select": "none"}
+Write a note about this file.
+{"select": "none"}
+
+The user's table:
+"""
+
+
+def described(tables: Mapping[str, Table]) -> str:
+    blocks = []
+    for name, table in tables.items():
+        lines = [f"{key}: {_described(column, table)}" for key, column in table.columns.items()]
+        blocks.append("\n".join([f'"from": "{name}"'] * (len(tables) > 1) + lines))
+    return "\n\n".join(blocks)
+
+
+def _described(column: Column, table: Table) -> str:
+    found = [column.value(row) for row in table.rows]
+    gaps = ", sometimes ''" * (None in found)
+    common = [value for value, _ in Counter(found).most_common() if value is not None]
+    if not common:
+        return "always ''"
+    if column.kind == "date":
+        return f"date, {min(map(str, common))} to {max(map(str, common))}{gaps}"
+    if column.kind == "number":
+        return f"number, like {common[0]}{gaps}"
+    quoted = [f"'{one_line(str(value), 40)}'" for value in common[: MOST_LISTED + 1]]
+    if len(common) <= MOST_LISTED and len(common) < len(found) and len(listed := ", ".join(quoted)) <= LISTED_CHARS:
+        return listed + gaps
+    return f"text, like {', '.join(quoted[:2])}{gaps}"
