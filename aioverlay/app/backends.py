@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from aioverlay.backends.limits import CONTEXT_CHARS
 
@@ -23,8 +23,7 @@ class ModelSettings:
     read_all: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class BackendKind:
+class BackendKind(NamedTuple):
     """One entry of the table. `make` imports the backend, so that only the chosen one is loaded."""
 
     name: str

@@ -17,6 +17,8 @@ DEADLINE_SECONDS = 10
 
 @dataclass(frozen=True)
 class Bundle:
+    """A persona with its settings."""
+
     persona: Persona
     settings: Mapping[str, str] = field(repr=False)  # Gemini's: voice, endpoint, model, api_key
     downloaded: bool

@@ -13,7 +13,6 @@ from aioverlay.app.backends import BACKEND_NAMES, BACKENDS
 from aioverlay.app.bundles import is_address
 from aioverlay.core.errors import InputError
 from aioverlay.core.redaction import keep_secret
-from aioverlay.core.sound import FASTEST_RATE, SLOWEST_RATE
 from aioverlay.core.text import read_text, user_path
 
 PER_BACKEND = ("api_key", "endpoint", "model", "voice", "context_window")
@@ -108,6 +107,8 @@ def _convert(name: str, value: object) -> Any:
                 raise ValueError("a number from 0 to 2")
             return float(text)
         case "rate":
+            from aioverlay.core.sound import FASTEST_RATE, SLOWEST_RATE
+
             if not SLOWEST_RATE <= _number(text) <= FASTEST_RATE:
                 raise ValueError(f"a number from {SLOWEST_RATE:g} to {FASTEST_RATE:g}")
             return float(text)

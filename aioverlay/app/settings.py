@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from aioverlay.app.backends import BACKENDS, CHOSEN_BY_KEY, DEFAULT, BackendKind, ModelSettings
@@ -24,7 +24,9 @@ from aioverlay.app.layers import (
 from aioverlay.core.errors import InputError
 from aioverlay.core.persona import DEFAULT_BUNDLE
 from aioverlay.core.redaction import keep_secret
-from aioverlay.core.sound import Speech
+
+if TYPE_CHECKING:
+    from aioverlay.core.sound import Speech
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +54,8 @@ class Settings(ModelSettings):
     rate: float = 1.0
     language: str | None = None
 
-    def speech(self) -> Speech:
+    def speech(self) -> "Speech":
+        from aioverlay.core.sound import Speech
         from aioverlay.language.languages import chosen
 
         locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")

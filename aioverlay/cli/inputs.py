@@ -4,8 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from aioverlay.app import personas
 from aioverlay.app.bundles import MAX_FILE_BYTES
@@ -15,8 +15,10 @@ from aioverlay.core.errors import InputError
 from aioverlay.core.page import Page
 from aioverlay.core.persona import Persona
 from aioverlay.core.redaction import redact
-from aioverlay.core.sound import Audio
 from aioverlay.core.text import decode, read_stream, user_path
+
+if TYPE_CHECKING:
+    from aioverlay.core.sound import Audio
 
 STDIN = "standard input"
 MAX_PROMPT_BYTES = 4 * 2**20
@@ -26,10 +28,9 @@ Value = TypeVar("Value")
 Notify = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Recording:
+class Recording(NamedTuple):
     name: str
-    audio: Audio
+    audio: "Audio"
 
 
 def prompt_from(words: Sequence[str], notify: Notify) -> str | None:

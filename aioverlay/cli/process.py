@@ -1,5 +1,6 @@
 """The process itself: its standard streams, signals, log and exit status."""
 
+import gc
 import io
 import os
 import signal
@@ -13,6 +14,8 @@ from typing import Any, NoReturn
 from aioverlay.core.errors import AioverlayError
 
 STARTED = time.monotonic()
+USUAL_GC = gc.get_threshold()
+STARTING_GC = 50_000  # new objects between collections; start-up makes many, and next to none is garbage
 GRACE_SECONDS = 5  # for closing devices and sockets after a signal
 
 
@@ -25,6 +28,7 @@ _abort: Callable[[BaseException], None] = _raise
 
 def supervise(command: Callable[[], int]) -> NoReturn:
     """Run a command to its exit status, with no traceback, and without waiting for a model's threads."""
+    gc.set_threshold(STARTING_GC)
     try:
         _prepare_streams()
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
@@ -122,6 +126,7 @@ def run(work: Coroutine[Any, Any, int]) -> int:
     import asyncio
     import threading
 
+    gc.set_threshold(*USUAL_GC)
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     task = loop.create_task(work)

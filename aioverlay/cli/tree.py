@@ -1,6 +1,6 @@
 """The tree of commands."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ import aioverlay
 from aioverlay.cli import process
 from aioverlay.cli.help import FittingContext
 
-COMMANDS = ("talk", "chat", "read", "render-persona", "serve", "models", "history", "doctor")
+COMMANDS = ("talk", "chat", "read", "render-persona", "serve", "doctor", "models", "history")
 HELP = ["-h", "--help"]
 _AS_TYPED = SimpleNamespace(coerce=lambda value, **_: value)
 
@@ -39,13 +39,21 @@ def _root(
         raise typer.Exit(2)
 
 
-def build(names: Iterable[str] = COMMANDS) -> Any:
-    """A module gives its command as `command`, or its subcommands as `app`."""
-    app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": HELP})
+def _listed() -> None:
+    """Stands for a command that will not be run."""
+
+
+def build(names: Sequence[str] = COMMANDS, *, options: bool = True) -> Any:
+    """A module gives its command as `command`, or its subcommands as `app`. A mere list of them needs no `options`."""
+    app = typer.Typer(
+        add_completion=len(names) > 1, rich_markup_mode=None, context_settings={"help_option_names": HELP}
+    )
     app.callback(invoke_without_command=True)(_root)
     for name in names:
         module = import_module(f"aioverlay.cli.{name.replace('-', '_')}")
-        if hasattr(module, "app"):
+        if not options:
+            app.command(name, help=module.app.info.help if hasattr(module, "app") else module.command.__doc__)(_listed)
+        elif hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
             app.command(name)(module.command)
@@ -55,7 +63,8 @@ def build(names: Iterable[str] = COMMANDS) -> Any:
 
 
 def dispatch(args: list[str]) -> int:
-    tree = build(args[:1] if args and args[0] in COMMANDS else COMMANDS)
+    first = args[0] if args else ""
+    tree = build([first]) if first in COMMANDS else build(options=first not in (*HELP, "--version"))
     try:
         return int(tree.main(args, prog_name="aioverlay", standalone_mode=False) or 0)
     except typer.Abort:

@@ -13,6 +13,8 @@ MAX_URL = 2000
 
 @dataclass(frozen=True)
 class Link:
+    """A link of a page, with its absolute address."""
+
     label: str
     url: str
 
@@ -27,6 +29,8 @@ class Visit:
 
 @dataclass(frozen=True)
 class Image:
+    """A picture for a model with vision."""
+
     media_type: str
     data: bytes = field(repr=False)
 

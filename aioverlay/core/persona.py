@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from aioverlay.core.page import Page
 from aioverlay.core.template import TemplateError, render
@@ -14,8 +15,7 @@ DEFAULT_BUNDLE = Path(__file__).parent / "default_persona"
 MAX_PAGES_LISTED = 20
 
 
-@dataclass(frozen=True)
-class Instruction:
+class Instruction(NamedTuple):
     """A rendered persona. A backend hands the model the page and the conversation itself, unless they are in here."""
 
     text: str
@@ -56,7 +56,7 @@ class Persona:
             "title": defused(here.title),
             "url": defused(one_line(here.url, 300)),
             "isLoaded": page.loaded,
-            "pageContent": page.content(limit),
+            "pageContent": page.content(limit) if "pageContent" in self.template else "",
             "hasPageContext": bool(page.text),
             "pageHistory": defused("\n".join(f"- {visit.title} ({one_line(visit.url, 300)})" for visit in earlier)),
             "hasPageHistory": bool(earlier),

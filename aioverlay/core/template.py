@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from aioverlay.core.errors import InputError
 
@@ -21,8 +21,7 @@ class TemplateError(InputError):
     pass
 
 
-@dataclass(frozen=True)
-class Rendered:
+class Rendered(NamedTuple):
     text: str
     used: frozenset[str]
     unknown: tuple[str, ...]  # these stay as typed

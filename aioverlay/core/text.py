@@ -1,6 +1,5 @@
 """Text from outside: reading it, and keeping it from acting as anything but text."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -10,7 +9,7 @@ import webencodings
 
 from aioverlay.core.errors import InputError
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def user_path(name: str | Path) -> Path:
@@ -48,7 +47,7 @@ def read_text(path: Path, limit: int) -> str:
 
 def printable(text: str) -> str:
     """Without the characters that a terminal would obey. Works on any piece of a stream."""
-    return _CONTROLS.sub("", text)
+    return text if text.isprintable() else re.sub(_CONTROLS, "", text)
 
 
 def encodable(text: str) -> str:
@@ -68,6 +67,8 @@ def defused(text: str) -> str:
 
 def mark_for(text: str) -> str:
     """Hex digits that the text cannot know."""
+    import hashlib
+
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 

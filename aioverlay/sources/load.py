@@ -85,7 +85,7 @@ async def fetch_page(url: str, *, private_ok: bool) -> Page:
 
 def read_page(path: Path) -> Page:
     path = user_path(path)
-    if could_be_a_site(name := path.as_posix()) and not os.path.lexists(path.parts[0]):
+    if path.parts and not os.path.lexists(path.parts[0]) and could_be_a_site(name := path.as_posix()):
         raise InputError(f"There is no file {name}. If it is a web address, write https://{name}")
     file, format = _identify(read_bytes(path, MAX_PAGE_BYTES), str(path), path.absolute().as_uri())
     if format is FORMATS["html"]:

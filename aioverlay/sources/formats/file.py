@@ -19,8 +19,10 @@ LEGACY = [f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))]
 LEGACY += ["gb18030", "big5", "euc-jp", "koi8-r", "koi8-u", "mac-roman", "iso-8859-2"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
+    """Bytes to be read, and all that is known of them."""
+
     data: bytes = field(repr=False)
     name: str  # stands for the source in errors
     url: str = ""
