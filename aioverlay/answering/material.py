@@ -76,7 +76,10 @@ class Material:
         else:
             rest = range(read, index.main)
             spread = [rest[step * len(rest) // 64] for step in _SPREAD] if rest else []
-            order = dict.fromkeys([*ranked[:3], *rest[-1:], *ranked[:200], *spread, *rest[:400]])
+            # A comparison needs something of each document, however well one of them matches.
+            by_document = {id(index.documents[at]): at for at in reversed(ranked) if at >= read}
+            firsts = sorted(by_document.values(), key=ranked.index)[:3]
+            order = dict.fromkeys([*firsts, *ranked[:3], *rest[-1:], *ranked[:200], *spread, *rest[:400]])
             chosen = self._within([at for at in order if at >= read], room)
         parts = []
         for page, group in groupby(sorted(chosen), lambda at: index.documents[at]):

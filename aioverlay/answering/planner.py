@@ -85,6 +85,8 @@ def _command(desk: Desk, request: str, intent: Intent) -> Plan | None:
         tool = next((tool for tool in desk.context.tools if tool.name == intent.name and tool.builtin), None)
         if tool:
             return Act(request, tool, intent)
+        if intent.name == "add_document" and len(desk.documents) > 1:  # "Compare the two": the other is open.
+            return None
         has_page_tools = any(tool.builtin for tool in desk.context.tools)
         return Say(request, replies.in_language_of(request, replies.CANNOT_HERE if has_page_tools else replies.CANNOT))
     fixed = {"unsupported": replies.CANNOT, "quiet": replies.OKAY}.get(intent.name)

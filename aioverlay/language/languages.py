@@ -44,6 +44,7 @@ class Words:
     method: frozenset[str]
     last: frozenset[str]
     totals: frozenset[str]
+    pointing: frozenset[str]
     homographs: frozenset[str] = frozenset()
 
     @cached_property

@@ -5,18 +5,18 @@ import json
 import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from aioverlay.answering import prompts, tool_loop
 from aioverlay.answering.desk import Desk
 from aioverlay.answering.material import Part
 from aioverlay.answering.plans import Compute, Plan, ReadAll
-from aioverlay.answering.tables import prompt, query, results
+from aioverlay.answering.tables import grounding, prompt, query, results
 from aioverlay.answering.tables.table import Table, tables_of
 from aioverlay.core.errors import AioverlayError
 from aioverlay.core.page import Source
 from aioverlay.core.text import defused, one_line
+from aioverlay.engines import runtime
 from aioverlay.engines.chat import Message, Sampling
 
 if TYPE_CHECKING:
@@ -77,26 +77,33 @@ class Calculator:
         """The plan to take instead, if no query fits the request or its result is too long for one prompt."""
         if not (opening := await self.get_ready()):
             return plan.otherwise
-        tables = self._contents[0]
-        model = self._local.scratch.scratch if self._local else self._desk.model
-        messages = [*opening, prompts.user(self._earlier() + plan.request)]
-        pieces = tool_loop.reply(model, messages, Sampling(), max_tokens=QUERY_TOKENS, schema=query.schema(tables))
         try:
-            written = json.loads("".join([piece async for piece in pieces]))
-            log.debug("query: %s", written)
-            return await asyncio.to_thread(self._run, written, plan)
+            found = await self._query(opening, plan.request)
+            return await asyncio.to_thread(self._prompt, found, plan)
         except (AioverlayError, ValueError, RecursionError, query.QueryError):
             return plan.otherwise  # If the model or its server is at fault, that plan fails too, and says why.
 
-    def _earlier(self) -> str:
-        """The last exchange, which a follow-up leans on."""
-        for question, reply in pairwise(self._desk.earlier[-2:]):
-            return f"Earlier: {one_line(question.text, EARLIER_CHARS)} {one_line(reply.text, EARLIER_CHARS)}\n"
-        return ""
+    async def _query(self, opening: list[Message], request: str) -> query.Query:
+        desk, tables = self._desk, self._contents[0]
+        follows = not desk.abilities.guided or grounding.leans_back(request)
+        last = [one_line(turn.text, EARLIER_CHARS) for turn in desk.earlier[-2:] if follows]
+        earlier = f"Earlier: {' '.join(last)}\n" if last else ""
+        model = self._local.scratch.scratch if self._local else desk.model
+        messages, schema = [*opening, prompts.user(earlier + request)], query.schema(tables, earlier + request)
+        pieces = tool_loop.reply(model, messages, Sampling(), max_tokens=QUERY_TOKENS, schema=schema)
+        written = json.loads("".join([piece async for piece in pieces]))
+        log.debug("query: %s", written)
+        if desk.abilities.guided:
+            embed, table = (await desk.embedder()).embed, tables.get(written.get("from")) or next(iter(tables.values()))
 
-    def _run(self, written: object, plan: Compute) -> Computed | Plan:
-        desk, (tables, notes, _) = self._desk, self._contents
-        found = query.resolved(written, tables)
+            def likeness(value: str) -> float:
+                return float(embed([earlier + request, value]).prod(axis=0).sum())
+
+            written = await runtime.run(grounding.grounded, written, table, request, earlier, likeness)
+        return await asyncio.to_thread(query.resolved, written, tables)
+
+    def _prompt(self, found: query.Query, plan: Compute) -> Computed | Plan:
+        desk, notes = self._desk, self._contents[1]
         table, (lines, rows) = found.table, results.result(found)
         listed = [results.labelled(table, row) for row in rows]
         if not found.conditions and found.select.function == "SUM":

@@ -19,7 +19,11 @@ price: number, like 4.50
 shipped: date, sometimes ''
 
 When did Li Wei buy a tent?
-{"select": "*", "where": ["buyer = 'Li Wei'", "item = 'Tent'"]}
+{"select": "day", "where": ["buyer = 'Li Wei'", "item = 'Tent'"]}
+How many units did we sell?
+{"select": "SUM(units)"}
+Who paid the highest price, and when?
+{"select": "buyer", "order_by": "price DESC", "limit": 1}
 How many orders over 20 dollars are not shipped?
 {"select": "COUNT(*)", "where": ["price > 20", "shipped = ''"]}
 How many lamps were sold in March?
@@ -27,15 +31,14 @@ How many lamps were sold in March?
 Earlier: How many lamps were sold in March? 31.
 And ropes?
 {"select": "SUM(units)", "where": ["item = 'Rope'", "day = '2021-03'"]}
-Earlier: And ropes? 8.
-Who placed the latest order?
-{"select": "*", "order_by": "day DESC", "limit": 1}
+What was the first rope order?
+{"select": "*", "where": ["item = 'Rope'"], "order_by": "day ASC", "limit": 1}
 Who orders most often?
 {"select": "COUNT(*)", "group_by": "buyer"}
-Which month brought in the most money?
-{"select": "SUM(units * price)", "group_by": "month"}
-Are tents or lamps dearer on average?
-{"select": "AVG(price)", "where": ["item = 'Tent'", "item = 'Lamp'"], "group_by": "item"}
+Which item brought in the most money?
+{"select": "SUM(units * price)", "group_by": "item"}
+Did Ada or Li pay more on average?
+{"select": "AVG(price)", "where": ["buyer = 'Ada'", "buyer = 'Li'"], "group_by": "buyer"}
 How many different buyers are there?
 {"select": "COUNT(buyer)"}
 What is the total tax?
@@ -65,7 +68,7 @@ def _described(column: Column, table: Table) -> str:
         return f"date, {min(map(str, common))} to {max(map(str, common))}{gaps}"
     if column.kind == "number":
         return f"number, like {common[0]}{gaps}"
-    quoted = [f"'{one_line(str(value), 40)}'" for value in common[: MOST_LISTED + 1]]
+    quoted = ["'{}'".format(one_line(str(value), 40).replace("'", "")) for value in common[: MOST_LISTED + 1]]
     if len(common) <= MOST_LISTED and len(common) < len(found) and len(listed := ", ".join(quoted)) <= LISTED_CHARS:
         return listed + gaps
     return f"text, like {', '.join(quoted[:2])}{gaps}"

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -18,22 +18,24 @@ PERIODS = {"month": 7, "year": 4}  # how much of an ISO date names each
 COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 ARITHMETIC = {"*": operator.mul, "-": operator.sub, "+": operator.add, "/": operator.truediv}
 _TERM = re.compile(r"(?:(COUNT|SUM|AVG|MIN|MAX)\()?(\*|\w+)(?: ([-+*/]) (\w+))?\)?(?: (ASC|DESC))?")
-_CONDITION = re.compile(r"(\w+) (=|!=|[<>]=?|LIKE) (.+)")
+CONDITION = re.compile(r"(\w+) (=|!=|[<>]=?|LIKE) (.+)")
 
 
 class QueryError(Exception):
     """The query does not fit the table, so the question is better answered by reading."""
 
 
-def schema(tables: Mapping[str, Table]) -> dict[str, Any]:
+def schema(tables: Mapping[str, Table], question: str = "") -> dict[str, Any]:
+    """A cell can be said to equal only a small number, or one of the question's: a model would else make one up."""
     columns = [each for table in tables.values() for each in table.columns.items()]
     key = "|".join(dict.fromkeys(key for key, _ in columns))
     figure = "|".join(dict.fromkeys(key for key, column in columns if column.kind != "text")) or key
     formula = f"({figure})( [-+*/] ({figure}))?"
     term = rf"{key}|{formula}|COUNT\((\*|{key})\)|(SUM|AVG|MIN|MAX)\({formula}\)"
-    condition = (
-        f"""({key}|{ANY}) (=|!=|>|>=|<|<=|LIKE) ('[^"\\\\\\n]{{0,60}}'|-?[0-9]{{1,15}}(\\.[0-9]{{1,9}})?|{key})"""
-    )
+    text, number = r"""'[^'"\\\n]{0,60}'""", r"-?[0-9]{1,15}(\.[0-9]{1,9})?"
+    given = "|".join(["[0-9]", *map(re.escape, re.findall(r"[0-9]+(?:\.[0-9]+)?", question.replace(",", "")))])
+    equal = rf"({key}|{ANY}) (=|!=|LIKE) ({text}|{given})|({figure}) = (MIN|MAX)\(({figure})\)"
+    condition = rf"({equal}|({figure}) (>|>=|<|<=) ({text}|{number}|{figure}|AVG\(({figure})\)))"
     fields = {
         "select": {"type": "string", "pattern": rf"^({NONE}|\*|{term})$"},
         **({"from": {"enum": list(tables)}} if len(tables) > 1 else {}),
@@ -101,19 +103,23 @@ def _on(table: Table, written: dict[str, Any]) -> Query:
     select = _term(table, written["select"])
     order = _term(table, written["order_by"]) if written.get("order_by") else None
     group = _grouping(table, str(written["group_by"])) if written.get("group_by") else None
+    descending = not str(written["order_by"]).endswith(" ASC") if order else select.function != "MIN"
+    limit = written.get("limit") if isinstance(written.get("limit"), int) else None
     # No cell equals two things, so conditions that say so are alternatives.
     alternatives: dict[object, list[tuple[str, set[Row]]]] = {}
     for condition in written.get("where") or []:
-        if not (match := _CONDITION.fullmatch(str(condition))):
+        if not (match := CONDITION.fullmatch(str(condition))):
             raise QueryError
+        if match[3].startswith(("MIN(", "MAX(")):
+            extreme = _term(table, match[3])
+            order, descending, limit = replace(extreme, function=""), extreme.function == "MAX", 1
+            continue
         shared = match[1] if match[2] in ("=", "LIKE") else match
         alternatives.setdefault(shared, []).append(_meeting(table, *match.groups()))
     kept = [set().union(*(rows for _, rows in each)) for each in alternatives.values()]
     if not (rows := [row for row in table.rows if all(row in each for each in kept)]):
         raise QueryError
     conditions = [" or ".join(said for said, _ in each) for each in alternatives.values()]
-    descending = not str(written["order_by"]).endswith(" ASC") if order else select.function != "MIN"
-    limit = written.get("limit") if isinstance(written.get("limit"), int) else None
     return Query(table, select, conditions, rows, group, order, descending, limit)
 
 
@@ -154,6 +160,9 @@ def _meeting(table: Table, key: str, sign: str, operand: str) -> tuple[str, set[
         pairs = {row: (column.value(row), other.value(row)) for row in table.rows}
         met = {row for row, pair in pairs.items() if None not in pair and compare(*pair)}
         return f"{column.name} {sign} {other.name}", met
+    if operand.startswith("AVG(") and (term := _term(table, operand)):
+        figures = [value for row in table.rows if isinstance(value := term.value(row), Decimal)]
+        literal = f"{sum(figures) / max(1, len(figures)):.4f}"
     if sign in COMPARISONS:
         return f"{column.name} {sign} {literal}", _compared(table, column, COMPARISONS[sign], literal)
     literal = literal.strip("%") if sign == "LIKE" else literal
@@ -195,4 +204,4 @@ def _equal(table: Table, column: Column, literal: str, loosely: bool) -> set[Row
 
 
 def _plain(text: str) -> str:
-    return anyascii(text).lower()
+    return anyascii(text).lower().replace("'", "")

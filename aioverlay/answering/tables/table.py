@@ -64,7 +64,7 @@ def tables_of(documents: Sequence[Page]) -> tuple[dict[str, Table], str]:
                 rows = [
                     Row((cells_of(line) + [""] * len(header))[: len(header)], page.name, line) for line in lines[2:]
                 ]
-                name = ", ".join(dict.fromkeys(filter(None, [page.name * (len(documents) > 1), heading])))
+                name = ", ".join(dict.fromkeys(filter(None, [page.label * (len(documents) > 1), heading])))
                 by_header.setdefault(header, []).append((name or page.name, rows))
             else:
                 heading = next((line.lstrip("# ") for line in reversed(lines) if line.startswith("#")), heading)

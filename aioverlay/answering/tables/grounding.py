@@ -1,0 +1,56 @@
+"""Holds a query's conditions to the question, since a small model may add one of its own or leave one out."""
+
+from collections.abc import Callable
+from typing import Any
+
+from anyascii import anyascii
+
+from aioverlay.answering.tables.query import ANY, CONDITION, QueryError
+from aioverlay.answering.tables.table import Table
+from aioverlay.core.text import words
+from aioverlay.language import languages
+from aioverlay.language.terms import language_of, terms
+
+SHORTEST_QUESTION = 5  # words; a shorter one leans on the last
+CODE_CHARS = 3  # A value as short as "F" or "yes" is implied by a question, and seldom named in it.
+RELATED = 0.13  # the least cosine similarity between a question and a value that it means in other words
+MOST_VALUES = 500  # of a column, that a question is searched for
+
+
+def leans_back(question: str) -> bool:
+    """Whether it may need the last exchange. Given that for no reason, a model carries its conditions over."""
+    said, known = words(question), languages.get(language_of(question)).words
+    return len(said) < SHORTEST_QUESTION or said[0] in known.conjunctions or not known.pointing.isdisjoint(said)
+
+
+def grounded(
+    written: dict[str, Any], table: Table, question: str, earlier: str, likeness: Callable[[str], float]
+) -> dict[str, Any]:
+    """Without the values that the user neither said nor meant. A total gains those that the question names.
+
+    `likeness` is a value's similarity in meaning to the question. Raises QueryError if no condition is left.
+    """
+    language = language_of(question)
+    asked, said = set(terms(anyascii(question), language)), set(terms(anyascii(f"{earlier} {question}"), language))
+
+    def is_meant(condition: str) -> bool:
+        match = CONDITION.fullmatch(condition)
+        value = match[3].strip("'%") if match and match[3].startswith("'") else ""
+        if len(value) <= CODE_CHARS or value.lower() in ("true", "false") or not any(map(str.isalpha, value)):
+            return True
+        return not said.isdisjoint(terms(anyascii(value), language)) or likeness(value) > RELATED
+
+    conditions = written.get("where", [])
+    if not (kept := list(filter(is_meant, conditions))) and conditions:
+        raise QueryError
+    if written["select"].startswith(("COUNT", "SUM", "AVG")):
+        used = set(terms(anyascii(" ".join([written["select"], written.get("group_by", ""), *kept])), language))
+        named: dict[str, list[str]] = {}
+        for key, column in table.columns.items():
+            values = {row.cells[column.at] for row in table.rows} if column.kind == "text" else set()
+            for value in sorted(values) if len(values) <= MOST_VALUES and key != written.get("group_by") else ():
+                own = set(terms(anyascii(value), language))
+                if len(value) > CODE_CHARS and own and own <= asked and own.isdisjoint(used):
+                    named.setdefault(value, []).append(key)
+        kept += [f"{keys[0] if len(keys) == 1 else ANY} = '{value}'" for value, keys in named.items()]
+    return written | {"where": kept}
