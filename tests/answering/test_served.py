@@ -8,6 +8,7 @@ import pytest
 from aioverlay import Conversation, LocalBackend, Page, Tool
 from aioverlay.answering.tool_loop import MAX_ROUNDS
 from aioverlay.core.errors import AioverlayError
+from aioverlay.core.page import Image
 from tests.support.command import run
 from tests.support.openai_server import calls, openai_server, says
 
@@ -31,6 +32,29 @@ async def test_a_page_that_fits_is_given_whole_and_the_reply_has_its_source():
         reply = await ask(server, "Where is person 7?", window=32_000, page=CONTACTS)
     assert CONTACTS.text in given(server.asked[0]) and "excerpt" not in given(server.asked[0])
     assert (reply.source.document, reply.source.passage) == ("Contacts", "- Person 7 is at person7@example.org.")
+
+
+async def test_two_documents_that_do_not_fit_each_give_an_excerpt_under_their_file_s_name():
+    rent = "\n\n".join(f"Clause {n}. The rent is due, and the rent is paid as rent. " * 4 for n in range(80))
+    garden = "\n\n".join(f"Clause {n}. The garden is to be kept tidy at all times. " * 4 for n in range(80))
+    old, new = (
+        Page("file:///old.md", "Lease", rent),
+        Page("file:///new.md", "Terms", f"{garden}\n\nRent: 950.\n\n{garden}"),
+    )
+    with openai_server(says("Fine.")) as server:
+        await ask(server, "Which has the higher rent?", page=old, documents=[new])
+    text = given(server.asked[0])
+    assert (
+        text.index("excerpt from Lease (old.md)") < text.index("excerpt from Terms (new.md)") < text.index("Rent: 950")
+    )
+
+
+@pytest.mark.parametrize("vision", [True, False])
+async def test_a_partly_scanned_document_is_read_without_its_images_by_a_model_that_cannot_see(vision):
+    page = Page(title="Form", text="The fee is 40.", images=(Image("image/png", b"scan"),), images_optional=True)
+    with openai_server(says("It is 40."), pages={"/props": {"modalities": {"vision": vision}}}) as server:
+        assert (await ask(server, "What is the fee?", page=page)).text == "It is 40."
+    assert ("image_url" in json.dumps(server.asked[0])) == vision
 
 
 async def test_a_page_cannot_close_its_own_delimiter():

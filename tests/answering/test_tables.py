@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from aioverlay import Conversation, LocalBackend, Page
 from aioverlay.answering.tables import prompt, results, values
+from aioverlay.answering.tables.grounding import grounded, leans_back
 from aioverlay.answering.tables.query import QueryError, resolved, schema
 from aioverlay.answering.tables.table import tables_of
 from aioverlay.core.schema import Schema
@@ -124,6 +125,8 @@ def test_notes_under_a_table_are_not_counted():
         ({"select": "*", "where": ["units < least"]}, "The only row where Units < Least:"),
         ({"select": "*", "where": ["shipped = ''"]}, "Item: Tent pegs"),
         ({"select": "COUNT(*)", "where": ["any_column = 'Omar Diaz'"]}, "Omar Diaz: 2"),
+        ({"select": "item", "where": ["item = 'Rope'", "price = MIN(price)"]}, "The lowest Price is $4.50."),
+        ({"select": "COUNT(*)", "where": ["units > AVG(units)"]}, "The only row where Units > 4.0000"),
         ({"select": "COUNT(buyer)"}, "Different values of Buyer: 3"),
         ({"select": "SUM(units)", "group_by": "month"}, "- 2024-02: 10\n- 2024-03: 7\n- 2024-01: 3"),
         ({"select": "buyer", "group_by": "buyer", "order_by": "SUM(units) DESC"}, "first:\n- Zoë Hart: 12"),
@@ -166,6 +169,38 @@ def test_any_query_that_the_schema_allows_has_a_result_or_is_refused(data):
         assert run(**written)
     except QueryError:
         return
+
+
+def test_a_cell_can_equal_only_a_figure_that_was_asked_about():
+    tables, written = tables_of([csv(ORDERS)])[0], {"select": "*", "where": ["price = 1200"]}
+    Schema(schema(tables, "What cost $1,200?")).check(written)
+    assert list(Schema(schema(tables, "What cost the most?")).errors(written))
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "kept"),
+    [
+        ("How many ropes were sold?", ["item = 'Rope'", "buyer = 'Omar Diaz'"], ["item = 'Rope'"]),
+        ("How many lights were sold?", ["item = 'Lamp'"], ["item = 'Lamp'"]),
+        ("How many ropes did Lena Voss buy?", ["item = 'Rope'"], ["item = 'Rope'", "buyer = 'Lena Voss'"]),
+        ("How many tent pegs were sold?", ["item = 'Tent pegs'"], ["item = 'Tent pegs'"]),
+        ("How many were not ropes?", ["item != 'Rope'"], ["item != 'Rope'"]),
+        ("How many were sold?", ["buyer = 'Omar Diaz'"], None),
+    ],
+)
+def test_conditions_are_held_to_the_question(question, written, kept):
+    (table,) = tables_of([csv(ORDERS)])[0].values()
+    arguments = {"select": "SUM(units)", "where": written}, table, question, "", lambda value: float(value == "Lamp")
+    if kept:
+        assert grounded(*arguments)["where"] == kept
+    else:
+        with pytest.raises(QueryError):
+            grounded(*arguments)
+
+
+def test_only_a_follow_up_is_given_the_last_exchange():
+    assert all(map(leans_back, ["In March?", "And how many were sold in May?", "How many orders did she place?"]))
+    assert not leans_back("Which buyer placed the most orders?")
 
 
 def test_tables_with_one_header_are_stacked_and_kept_apart():

@@ -42,8 +42,12 @@ class Computed:
 
 
 def applies(desk: Desk) -> bool:
-    """Whether the documents are mostly tables, of more rows than the model can be trusted to read."""
-    if (desk.material.fits and not desk.abilities.guided) or any(page.images for page in desk.documents):
+    """Whether the documents are mostly tables, of more rows than the model can be trusted to read.
+
+    A model that cannot tell when to decline cannot tell when no query fits, either.
+    """
+    gains = desk.abilities.declines if desk.abilities.guided else not desk.material.fits
+    if not gains or any(page.images for page in desk.documents):
         return False
     rows = [line for page in desk.documents for line in page.main_text.split("\n") if line.startswith("|")]
     return len(rows) >= MIN_ROWS + 2 and 2 * sum(map(len, rows)) > sum(len(page.main_text) for page in desk.documents)
