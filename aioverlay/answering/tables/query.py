@@ -157,7 +157,7 @@ def _meeting(table: Table, key: str, sign: str, operand: str) -> tuple[str, set[
         if other.kind != column.kind or sign == "LIKE":
             raise QueryError
         compare = {**COMPARISONS, "=": operator.eq, "!=": operator.ne}[sign]
-        pairs = {row: (column.value(row), other.value(row)) for row in table.rows}
+        pairs: dict[Row, Any] = {row: (column.value(row), other.value(row)) for row in table.rows}
         met = {row for row, pair in pairs.items() if None not in pair and compare(*pair)}
         return f"{column.name} {sign} {other.name}", met
     if operand.startswith("AVG(") and (term := _term(table, operand)):
