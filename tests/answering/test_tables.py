@@ -49,6 +49,7 @@ def run(*pages, **written):
         (["12,5%", "−3%"], ["12.5", "-3"], "{}%"),
         (["CHF 1'250.00", "CHF 9.90"], ["1250", "9.9"], "CHF {}"),
         (["1 250,75", "3"], ["1250.75", "3"], "{}"),
+        (["15.75-", "1.5E+03", "１２．５"], ["-15.75", "1500", "12.5"], "{}"),
         (["12,34,567", "1,000"], ["1234567", "1000"], "{}"),
     ],
 )
@@ -101,8 +102,12 @@ def test_a_row_of_totals_is_not_added_again(text, total):
     assert f"Total Cost: {total}" in run(csv(text), select="SUM(cost)").split("\n")
 
 
-def test_notes_under_a_table_are_not_counted():
-    page = csv("Name,Town,Age\nA,X,1\nB,Y,5\nC,Z,9\nAges are estimates,,\n")
+def test_a_spreadsheet_s_error_is_a_missing_figure():
+    assert values.numbers(["#DIV/0!", "2", "3"], set()) == ({"2": 2, "3": 3}, "{}")
+
+
+def test_units_and_notes_are_not_counted_as_rows():
+    page = csv("Name,Town,Age\n,,years\nA,X,1\nB,Y,5\nC,Z,9\nAges are estimates,,\n")
     assert run(page, select="COUNT(*)").startswith("Rows in the table: 3")
 
 
@@ -117,7 +122,7 @@ def test_notes_under_a_table_are_not_counted():
         ({"select": "SUM(units)", "where": ["buyer = 'Rope'"]}, "Rows where Item is Rope: 2"),
         ({"select": "SUM(units)", "where": ["date = '2024-03'"]}, "Total Units: 7"),
         ({"select": "SUM(units)", "where": ["date > '2024-01'", "date <= '2024-03-02'"]}, "Total Units: 14"),
-        ({"select": "SUM(units * price)"}, "Total Units * Price: $1233.50 (1 rows have no figure)"),
+        ({"select": "SUM(units * price)"}, "Total Units * Price: $1233.50 (rows without a figure: 1)"),
         ({"select": "AVG(price)", "where": ["price < 100"]}, "Average Price: $3.42"),
         ({"select": "MAX(price)"}, "is $1200.00.\nThe rows, highest first:\n- Date: 2024-01-20"),
         ({"select": "MAX(shipped - date)"}, "12 days"),
@@ -127,6 +132,7 @@ def test_notes_under_a_table_are_not_counted():
         ({"select": "COUNT(*)", "where": ["any_column = 'Omar Diaz'"]}, "Omar Diaz: 2"),
         ({"select": "item", "where": ["item = 'Rope'", "price = MIN(price)"]}, "The lowest Price is $4.50."),
         ({"select": "COUNT(*)", "where": ["units > AVG(units)"]}, "The only row where Units > 4.0000"),
+        ({"select": "units - units", "where": ["item = 'Rope'"]}, "Difference between the two: 2"),
         ({"select": "COUNT(buyer)"}, "Different values of Buyer: 3"),
         ({"select": "SUM(units)", "group_by": "month"}, "- 2024-02: 10\n- 2024-03: 7\n- 2024-01: 3"),
         ({"select": "buyer", "group_by": "buyer", "order_by": "SUM(units) DESC"}, "first:\n- Zoë Hart: 12"),
@@ -142,6 +148,7 @@ def test_a_query_is_run(written, expected):
     "written",
     [
         {"select": "none"},
+        {"select": "*"},
         {"select": "SUM(tax)"},
         {"select": "SUM(buyer)"},
         {"select": "COUNT(*)", "where": ["buyer = 'Nobody'"]},
@@ -205,7 +212,7 @@ def test_only_a_follow_up_is_given_the_last_exchange():
 
 def test_tables_with_one_header_are_stacked_and_kept_apart():
     pages = csv("Item,Cost\nA,1\nB,2\nTotal,3", "may.csv"), csv("Item,Cost\nA,10\nB,20", "june.csv")
-    assert re.search(r"Total Cost: 33\n.*\n- june.csv: 30\n- may.csv: 3$", run(*pages, select="SUM(cost)"))
+    assert re.search(r"Total Cost: 33\n.*\n- june.csv: 30\n- may.csv: 3\n.*: 27$", run(*pages, select="SUM(cost)"))
     assert "Total Cost: 3\n" in run(*pages, select="SUM(cost)", where=["sheet = 'may'"])
 
 

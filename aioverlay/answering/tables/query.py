@@ -127,6 +127,8 @@ def _term(table: Table, text: object) -> Term:
     if not (match := _TERM.fullmatch(str(text))):
         raise QueryError
     function, key, sign, other, _ = match.groups("")
+    if (sign, other) == ("-", key):  # A model writes this for the difference between two rows.
+        function = sign = other = ""
     term = Term(function, None if key == "*" else table.columns[key], sign, table.columns[other] if other else None)
     kinds = {column.kind for column in (term.column, term.other) if column}
     is_number = kinds == {"number"} or (kinds == {"date"} and sign == "-")

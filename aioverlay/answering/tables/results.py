@@ -22,6 +22,8 @@ def result(query: Query) -> tuple[list[str], Sequence[Row]]:
     if len(rows) == 1:  # Its own cells answer "how many are in stock", even if the model asked for a count.
         formula = [f"{_name(select)}: {_shown(select, value)}"] if (value := select.value(rows[0])) is not None else []
         return [*formula * bool(select.other), f"The only row where {where}:" if where else "The only row:"], rows
+    if not (where or query.group or order or select.function):
+        raise QueryError  # That is the whole table.
     if query.group:
         measure = next((term for term in (order, select) if term and term.function), None)
         if measure or not order:
@@ -29,12 +31,13 @@ def result(query: Query) -> tuple[list[str], Sequence[Row]]:
     if select.function in ("MIN", "MAX"):
         order, query = select, replace(query, descending=select.function == "MAX")
     elif select.function:
+        lines[0] += f" (of {len(table.rows)} in the table)" * bool(where and select.function == "COUNT")
         lines += _summary(select, rows)
         if table.stacked and len({row.cells[-1] for row in rows}) > 1:
             lines += _by_group(query, lambda row: row.cells[-1], select)
         return lines, rows if len(rows) <= FEW else []
     if not (order and order.column):
-        return lines, rows
+        return lines + _difference(select, [select.value(row) for row in rows]), rows
     ranked = _ranked([(row, order.value(row)) for row in rows], query.descending)
     tied = sum(value == ranked[0][1] for _, value in ranked)
     end = "highest" if query.descending else "lowest"
@@ -55,7 +58,7 @@ def _summary(term: Term, rows: Sequence[Row]) -> list[str]:
     if term.function != "COUNT":
         missing = sum(term.value(row) is None for row in rows)
         total = f"{_NAMES[term.function]} {_name(term)}: {_shown(term, _aggregate(term, rows))}"
-        return [total + f" ({missing} rows have no figure)" * bool(missing)]
+        return [total + f" (rows without a figure: {missing})" * bool(missing)]
     if not term.column:
         return []
     cells = [row.cells[term.column.at] for row in rows if term.value(row) is not None]
@@ -76,7 +79,16 @@ def _by_group(query: Query, group: Callable[[Row], str], term: Term) -> list[str
     first = "highest" if query.descending else "lowest"
     lines = [f"{title} for each of {len(ranked)} groups, {first} first:"]
     lines += [f"- {name}: {_shown(term, value)}" for name, value in ranked]
+    lines += _difference(term, [value for _, value in ranked])
     return lines if len(ranked) <= MOST_GROUPS else [*lines[: MOST_GROUPS // 2], "- …", lines[-1]]
+
+
+def _difference(term: Term, found: Sequence[Value | None]) -> list[str]:
+    """A question that picks out two figures often asks how far apart they are."""
+    match found:
+        case [Decimal() as first, Decimal() as second]:
+            return [f"Difference between the two: {_shown(term, abs(first - second))}"]
+    return []
 
 
 def _ranked(pairs: Sequence[tuple[Any, Value | None]], descending: bool) -> list[tuple[Any, Any]]:

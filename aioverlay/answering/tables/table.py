@@ -42,7 +42,7 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`columns` are known by plain keys, which a query can name. `footer` is the rows of totals and of notes."""
+    """`columns` are known by plain keys, which a query can name. `footer` is the rows of totals, units and notes."""
 
     name: str
     columns: Mapping[str, Column]
@@ -124,7 +124,9 @@ def _footer(columns: Sequence[Column], rows: Sequence[Row]) -> Iterator[Row]:
         only_named = named and set(words(row.cells[0])) <= totals
         closing = adds_up and at == end - 1
         after_total = bare and at > 0 and not section and end - at < 4
-        if sum([named, only_named, bare, adds_up, closing, after_total]) > 1:
+        wordy = not _figures(columns, row) and any(row.cells[column.at] for column in numeric)
+        of_units = wordy and at == 0 and len(labels[0]) < usual
+        if of_units or sum([named, only_named, bare, adds_up, closing, after_total]) > 1:
             section = Counter()
             yield row
         else:
