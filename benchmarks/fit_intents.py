@@ -1,4 +1,4 @@
-"""Fits the intent classifier on its examples, and prints how it does on each example when that one is left out."""
+"""Fits the intent classifier and the slot filler on their examples, and prints how they do on those left out."""
 
 import asyncio
 from collections import defaultdict
@@ -10,7 +10,9 @@ from aioverlay.answering.intents.classifier import WEIGHTS
 from aioverlay.answering.intents.examples import Example, digest, read_all
 from aioverlay.answering.intents.labels import COMMANDS, Labels, Verdict, label_of
 from aioverlay.answering.intents.likeness import Embed, Likeness, Vectors, meanings
+from aioverlay.answering.intents.slots import Slots
 from aioverlay.models.loading import load_embedder
+from benchmarks import fit_slots
 
 DIMENSIONS = 176
 WHITENING = 0.4  # How far the axes are evened out, from 0 for not at all to 1 for fully.
@@ -72,7 +74,12 @@ def fit(embed: Embed) -> None:
     votes, left_out = regress(kernel, targets)
     threshold = threshold_for(examples, [labels.verdict(scores) for scores in left_out])
     report(examples, labels, left_out, threshold)
-    np.savez_compressed(WEIGHTS, **space, votes=votes.astype(np.float16), threshold=threshold, digest=digest(examples))
+    fit_slots.report(examples)
+    weights = fit_slots.fit(Slots(examples))
+    slots = {"features": list(weights), "slot_weights": np.array(list(weights.values()), np.float16)}
+    np.savez_compressed(
+        WEIGHTS, **space, **slots, votes=votes.astype(np.float16), threshold=threshold, digest=digest(examples)
+    )
 
 
 if __name__ == "__main__":

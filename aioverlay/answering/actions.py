@@ -1,22 +1,26 @@
-"""Help for a small model with tools: what a command means here, which tools to offer, and how to ask for arguments."""
+"""Help for a small model with the built-in tools: what a command means here, and how to ask for arguments."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from aioverlay.answering import prompts
-from aioverlay.answering.intents import ACTIONS, Intent
-from aioverlay.core.text import one_line
+from aioverlay.answering.intents import Intent
+from aioverlay.answering.intents.labels import COMMANDS
+from aioverlay.answering.intents.slots import SURE
 from aioverlay.core.tools import Tool
 from aioverlay.core.transcript import Turn
 from aioverlay.engines.chat import Message
 
-if TYPE_CHECKING:
-    from aioverlay.engines.embedder import Embedder
-
-MOST_OFFERED = 3
-# The least cosine similarity between a request and a tool that is offered for it.
-NEAR, NEARER_THAN_A_BUILTIN = 0.2, 0.45
+TRUSTED = 0.4  # A likelier command that names nothing on the page, such as a search, gives way to no rival.
+PLAUSIBLE = 0.2  # the least chance of the guesses that fit the page, for the page to settle anything
+ORDER_SCHEMA = {
+    "type": "object",
+    "properties": {"tool": {"enum": ["browser", "answer"]}},
+    "required": ["tool"],
+    "additionalProperties": False,
+}
 NEEDS_VISION = ("look",)
 # Words such as "next" and "go back" mean one thing while a text is being read aloud, and another at other times.
 READING = ("read_aloud", "control_reading")
@@ -41,13 +45,32 @@ def in_context(intent: Intent, earlier: Sequence[Turn]) -> Intent:
     return Intent(NOT_READING[action], intent.probability, {}) if action in NOT_READING else intent
 
 
-def fitting(tools: Sequence[Tool], request: str, intent: Intent, embedder: "Embedder") -> list[Tool]:
-    """The tools nearest in meaning to the request. One that no built-in tool can carry out gets the nearest anyway."""
-    least = NEARER_THAN_A_BUILTIN if intent.name in ACTIONS else -1 if intent.name == "unsupported" else NEAR
-    described = [f"{tool.name.replace('_', ' ')}: {one_line(tool.description, 300)}" for tool in tools]
-    meaning, *vectors = embedder.embed([request, *described])
-    ranked = sorted(((float(vector @ meaning), at) for at, vector in enumerate(vectors)), reverse=True)
-    return [tools[at] for similarity, at in ranked[:MOST_OFFERED] if similarity > least]
+async def grounded(intent: Intent, tools: Sequence[Tool]) -> Intent | None:
+    """The intent, or else the first of its rivals, whose arguments name something that the page has.
+
+    The page settles which of the user's words are the arguments, and adds none of its own.
+    """
+    locating = {tool.name: tool for tool in tools if tool.locate}
+    if intent.name in COMMANDS - locating.keys() and intent.probability > TRUSTED:
+        return None
+    for command in (intent, *intent.rivals):
+        if not ((tool := locating.get(command.name)) and tool.locate):
+            continue
+        guesses = [guess for guess in command.guesses if guess.arguments.keys() >= set(tool.parameters["required"])]
+        places = await tool.locate([guess.arguments for guess in guesses]) if guesses else []
+        chances: defaultdict[str, float] = defaultdict(float)
+        for guess, place in zip(guesses, places, strict=True):
+            chances[place] += guess.chance if place else 0
+        if (total := sum(chances.values())) > PLAUSIBLE:
+            best = max(chances, key=chances.__getitem__)
+            arguments = guesses[places.index(best)].arguments if chances[best] > SURE * total else None
+            return replace(command, arguments=arguments)
+    return None
+
+
+def order_prompt(request: str) -> list[Message]:
+    """For a request that the classifier could not tell from an order."""
+    return [{"role": "system", "content": prompts.IS_IT_AN_ORDER}, prompts.user(request)]
 
 
 def arguments_prompt(tool: Tool, request: str, intent: Intent) -> list[Message]:

@@ -8,7 +8,7 @@ from contextlib import aclosing
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from aioverlay.answering import actions, extraction, honesty, planner, prompts, replies, tool_loop
+from aioverlay.answering import actions, extraction, honesty, own_tools, planner, prompts, replies, tool_loop
 from aioverlay.answering.citing import source_of
 from aioverlay.answering.desk import Desk
 from aioverlay.answering.material import Part
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 Pieces = AsyncGenerator[str]
 Reporter = Callable[[Report], None]
-ARGUMENT_TOKENS = 200
+ARGUMENT_TOKENS = 1024
 SKIMMED = "This rests on the outline and {}% of the text, from all over it. --read-all reads all of it."
 
 
@@ -46,6 +46,11 @@ class Answerer:
         """The model, for a short prompt that must not take the page's place in its cache."""
         return self._local.scratch if self._local else self._model
 
+    @property
+    def _chooser(self) -> ChatModel:
+        """The model, with a cache that keeps the menu of the user's own tools."""
+        return self._local.scratch.scratch if self._local else self._model
+
     async def open(self) -> None:
         if self._local:
             await self._local.recall_prefix(self._desk.fixed)
@@ -63,6 +68,9 @@ class Answerer:
             if calculator.applies(desk):
                 await self._calculator.get_ready()
         await self._model.prefill(messages)
+        own = [tool for tool in self._context.tools if not tool.builtin]
+        if self._local and self._context.interactive and 0 < len(own) <= own_tools.MENU_LENGTH:
+            await self._chooser.prefill([own_tools.menu(own)])
 
     async def plan(self, request: str) -> Plan:
         return await planner.plan(self._desk, request)
@@ -88,6 +96,8 @@ class Answerer:
         match plan:
             case Say(_, reply):
                 pieces = _once(reply)
+            case Act(request, otherwise=otherwise) if otherwise and not await self._is_order(request):
+                pieces = self.answer(otherwise, sure, report)
             case Act():
                 pieces = self._act(plan)
             case Ask(otherwise=None):
@@ -189,6 +199,10 @@ class Answerer:
         self._last_prompt = messages
         return self._probe.score(await local.hidden_states(messages))
 
+    async def _is_order(self, request: str) -> bool:
+        written = await self._written(self._aside, actions.order_prompt(request), actions.ORDER_SCHEMA)
+        return bool(json.loads(written)["tool"] == "browser")
+
     async def _act(self, plan: Act) -> Pieces:
         if plan.tool.name in actions.NEEDS_VISION and not self._model.vision:
             yield str(NoVisionError("This model"))
@@ -196,10 +210,8 @@ class Answerer:
         if (arguments := plan.intent.arguments) is not None:
             written = json.dumps(dict(arguments))
         else:
-            self._last_prompt = messages = actions.arguments_prompt(plan.tool, plan.request, plan.intent)
-            schema = plan.tool.closed_parameters
-            pieces = tool_loop.reply(self._aside, messages, Sampling(), max_tokens=ARGUMENT_TOKENS, schema=schema)
-            written = "".join([piece async for piece in pieces])
+            messages = actions.arguments_prompt(plan.tool, plan.request, plan.intent)
+            written = await self._written(self._aside, messages, plan.tool.closed_parameters)
         result = await tool_loop.run(ToolCall(plan.tool.name, written), self._context.run_tool)
         if said := result.first_line:
             yield said
@@ -212,16 +224,30 @@ class Answerer:
             results.append(await self._context.run_tool(name, arguments))
             return results[-1]
 
-        pieces = self._reply(plan.messages, tools=plan.tools, run_tool=run_tool, rounds=1, first_call=plan.call)
-        async with aclosing(pieces):
-            async for piece in pieces:
-                if not any(result.ok for result in results):
-                    break
-                yield piece
+        if call := plan.call or await self._own_call(plan):
+            async with aclosing(self._reply(plan.messages, run_tool=run_tool, first_call=call)) as pieces:
+                async for piece in pieces:
+                    if not any(result.ok for result in results):
+                        break
+                    yield piece
         if not any(result.ok for result in results):
             async with aclosing(_once(results[-1].first_line) if results else otherwise()) as pieces:
                 async for piece in pieces:
                     yield piece
+
+    async def _own_call(self, plan: Ask) -> ToolCall | None:
+        """The call of one of the user's own tools, or None if the model finds that the request needs none."""
+        messages = own_tools.choice_prompt(plan.tools, plan.request, self._desk.earlier)
+        name = json.loads(await self._written(self._chooser, messages, own_tools.choice_schema(plan.tools)))["tool"]
+        if not (tool := next((tool for tool in plan.tools if tool.name == name), None)):
+            return None
+        messages = [*plan.messages[:-1], own_tools.for_arguments(tool, plan.messages[-1])]
+        return ToolCall(name, await self._written(self._model, messages, tool.closed_parameters))
+
+    async def _written(self, model: ChatModel, messages: list[Message], schema: dict[str, Any]) -> str:
+        self._last_prompt = messages
+        pieces = tool_loop.reply(model, messages, Sampling(), max_tokens=ARGUMENT_TOKENS, schema=schema)
+        return "".join([piece async for piece in pieces])
 
     def _read_all(self, plan: ReadAll, report: Reporter) -> Pieces:
         reader, desk = self._reader(report), self._desk

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from aioverlay.answering import actions, prompts, replies
+from aioverlay.answering import actions, own_tools, prompts, replies
 from aioverlay.answering.desk import Desk
 from aioverlay.answering.intents import ACTIONS, Intent, Intents
 from aioverlay.answering.material import Part
@@ -38,10 +38,15 @@ async def plan(desk: Desk, request: str, *, thorough: bool = False) -> Plan:
         return _computed(desk, intent, planned)
 
     intent = actions.in_context(await _intent(desk, request), desk.earlier)
+    found = await actions.grounded(intent, context.tools)
+    if found and intent.name in (*ACTIONS, "unsupported") and (act := _command(desk, request, found)):
+        return act
     planned = _command(desk, request, intent) or await _in_words(desk, request, intent, thorough)
     planned = planned if thorough else _computed(desk, intent, planned)
+    if found and isinstance(act := _command(desk, request, found), Act):
+        planned = replace(act, otherwise=planned)
     if own := [tool for tool in context.tools if not tool.builtin]:
-        fitting = await runtime.run(actions.fitting, own, request, intent, await desk.embedder())
+        fitting = await runtime.run(own_tools.fitting, own, request, intent, desk.earlier, await desk.embedder())
         if fitting:
             return Ask(request, desk.messages(request, desk.read), fitting, otherwise=planned, cached=False)
     return planned

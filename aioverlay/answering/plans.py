@@ -23,6 +23,7 @@ class Act:
     request: str
     tool: Tool
     intent: Intent
+    otherwise: "Plan | None" = None  # If there is one, it is taken unless the model finds the request to be an order.
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,15 @@ TO_COUNT = (
 AS_JSON = "Reply in JSON that fits this schema:"
 FROM_THE_TEXT = "A field that the text says nothing about is null. Fill in the others from the text."
 ARGUMENTS = "You turn a user's request into a tool's arguments, as JSON. Copy names and text from the request."
+PICK_TOOL = "Pick the tool for the user's request. Reply in JSON."
+IS_IT_AN_ORDER = (
+    f"{PICK_TOOL}\n"
+    "browser: Clicks, ticks, fills in or selects something in the open form, or scrolls to a section\n"
+    "answer: Answers a question, or tells, explains, summarises, recommends or writes something"
+)
+OWN_ARGUMENTS = (
+    '(Give the arguments for {} as JSON, and no optional one that I did not ask for. The current folder is ".")'
+)
 
 
 def user(text: str) -> Message:

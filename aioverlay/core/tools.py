@@ -11,6 +11,7 @@ from aioverlay.core.sound import Audio
 
 Say = Callable[[str, Audio | None], None]  # It adds text, and its sound, to the reply.
 Recital = Callable[[Say], Awaitable[None]]
+Locate = Callable[[Sequence[dict[str, str]]], Awaitable[list[str]]]
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Tool:
 
     The first line of a `builtin` tool's result is a sentence that can be spoken as the whole reply.
     `owed` gives the arguments of a call whose question the user has just answered, if there is one.
+    `locate` names what each of several guesses at the arguments would act on, or gives "", and does nothing.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Tool:
     parameters: dict[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
     builtin: bool = False
     owed: Callable[[], dict[str, Any] | None] = field(default=lambda: None, repr=False)
+    locate: Locate | None = field(default=None, repr=False)
 
     @property
     def closed_parameters(self) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """What the model may do with pages, declared once for all backends."""
 
+from dataclasses import replace
+
 from aioverlay.core.tools import Tool
 from aioverlay.tools.consent import Consent
 from aioverlay.tools.declare import builtin, choice, text
 from aioverlay.tools.forms import Forms
+from aioverlay.tools.locating import locator
 from aioverlay.tools.navigation import Navigation
 from aioverlay.tools.reading import Reading
 from aioverlay.tools.scope import Scope
@@ -56,8 +59,7 @@ def page_tools(scope: Scope, consent: Consent, search_url: str) -> list[Tool]:
     ]
     if not scope.browser:
         return tools
-    return [
-        *tools,
+    tools += [
         builtin(
             forms.type_text,
             "Type in a field, in place of what it holds. This does not send its form.",
@@ -83,3 +85,4 @@ def page_tools(scope: Scope, consent: Consent, search_url: str) -> list[Tool]:
         ),
         builtin(viewing.look, "Take a screenshot of the open tab, only when the user asks you to look at it."),
     ]
+    return [replace(tool, locate=locator(scope, tool.name)) for tool in tools]

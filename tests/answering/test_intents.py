@@ -90,14 +90,28 @@ def test_an_utterance_without_words_is_no_command(utterance):
 )
 def test_a_command_is_known_in_new_words(unseen, utterance, name, arguments):
     intent = unseen(utterance)
-    assert (intent.name, intent.arguments, intent.examples) == (name, arguments, ())
+    assert (intent.name, intent.arguments) == (name, arguments)
     assert 0 < intent.probability <= 1
 
 
-def test_free_arguments_are_left_to_the_language_model_with_the_nearest_examples(unseen):
-    intent = unseen("Please search the web for second-hand canoes.")
-    assert (intent.name, intent.arguments) == ("search_web", None)
-    assert [list(arguments) for _, arguments in intent.examples] == [["query"]] * 3
+@pytest.mark.parametrize(
+    ("utterance", "arguments"),
+    [
+        ("Please search the web for second-hand canoes.", {"query": "second-hand canoes"}),
+        ('Type "Hello, Bo!" in the greeting field.', {"target": "greeting", "text": "Hello, Bo!"}),
+        ("Tight plum jam in the search box.", {"target": "search", "text": "plum jam"}),
+        ("Choisis vert comme couleur.", {"target": "couleur", "option": "vert"}),
+        ("Please submit the form for me now.", {"target": "submit"}),
+    ],
+)
+def test_arguments_are_found_among_the_words(unseen, utterance, arguments):
+    assert unseen(utterance).arguments == arguments
+
+
+def test_a_number_is_left_to_the_language_model_with_the_nearest_examples(unseen):
+    intent = unseen("Skip the video ahead by thirty-five seconds.")
+    assert (intent.name, intent.arguments) == ("control_video", None)
+    assert [list(arguments) for _, arguments in intent.examples] == [["action", "seconds"]] * 3
 
 
 @pytest.mark.parametrize(

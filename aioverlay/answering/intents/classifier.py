@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from aioverlay.answering.intents.examples import FOLDER, read_all
-from aioverlay.answering.intents.labels import Labels
+from aioverlay.answering.intents.labels import ACTIONS, Labels
 from aioverlay.answering.intents.likeness import Embed, Likeness, Vectors, meanings, words
+from aioverlay.answering.intents.slots import Guess, Slots, settled
 
 WEIGHTS = FOLDER / "weights.npz"
 SHOWN_EXAMPLES = 3
+RIVAL_SCORE, RIVAL_SHARE = 0.15, 0.42  # the least score of a rival, and the least share of the winner's
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Intent:
     arguments: Mapping[str, Any] | None
     examples: Sequence[tuple[str, Mapping[str, Any]]] = ()
     doubt: "Intent | None" = None
+    guesses: Sequence[Guess] = ()  # at the arguments, from the utterance's own words
+    rivals: Sequence["Intent"] = ()  # the other commands that came close, the likeliest first
 
 
 class Intents:
@@ -44,11 +48,15 @@ class Intents:
         if example := fitted.by_words.get(said):
             return Intent(example.intent, 1.0, dict(example.arguments))
         likeness = fitted.likeness.to(utterance, meanings(self._embed, [utterance])[0])
-        verdict = fitted.labels.verdict(likeness @ fitted.votes)
-        command, request = fitted.intent(verdict.command, likeness), fitted.intent(verdict.request, likeness)
+        verdict = fitted.labels.verdict(scores := likeness @ fitted.votes)
+        command, request = (fitted.intent(name, utterance, likeness) for name in (verdict.command, verdict.request))
         if verdict.evidence > fitted.threshold:
-            return command
-        return replace(request, doubt=command) if verdict.evidence > 0 else request
+            best = command
+        else:
+            best = replace(request, doubt=command) if verdict.evidence > 0 else request
+        totals, least = fitted.labels.totals(scores), max(RIVAL_SCORE, RIVAL_SHARE * best.probability)
+        close = sorted((name for name in ACTIONS - {best.name} if totals[name] > least), key=lambda name: -totals[name])
+        return replace(best, rivals=[fitted.intent(name, utterance, likeness) for name in close])
 
 
 class _Fitted:
@@ -57,20 +65,22 @@ class _Fitted:
     def __init__(self) -> None:
         self.examples = read_all()
         self.by_words = {words(example.utterance): example for example in self.examples}
-        self.labels = Labels(self.examples)
+        self.labels, self.slots = Labels(self.examples), Slots(self.examples)
         with np.load(WEIGHTS) as saved:
             centre, axes, points = (saved[name].astype(np.float32) for name in ("centre", "axes", "points"))
             self.votes, self.threshold = saved["votes"].astype(np.float32), float(saved["threshold"])
+            self.slot_weights = dict(zip(saved["features"].tolist(), saved["slot_weights"], strict=True))
         self.likeness = Likeness([example.utterance for example in self.examples], centre, axes, points)
 
-    def intent(self, name: str, likeness: Vectors) -> Intent:
+    def intent(self, name: str, utterance: str, likeness: Vectors) -> Intent:
         scores = likeness @ self.votes
         probability = min(max(self.labels.totals(scores)[name], 0.0), 1.0)  # Least squares can overshoot.
         if (arguments := self.labels.arguments(name, scores)) is not None:
             return Intent(name, probability, dict(arguments))
+        guesses = self.slots.guesses(name, utterance, self.slot_weights)
         ranked = (self.examples[n] for n in np.argsort(-likeness).tolist())
         nearest = [(example.utterance, example.arguments) for example in ranked if example.intent == name]
-        return Intent(name, probability, None, nearest[:SHOWN_EXAMPLES])
+        return Intent(name, probability, settled(guesses), nearest[:SHOWN_EXAMPLES], guesses=guesses)
 
 
 _fitted = cache(_Fitted)

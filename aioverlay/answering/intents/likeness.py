@@ -31,7 +31,7 @@ class Likeness:
 
     def __init__(self, utterances: Sequence[str], centre: Vectors, axes: Vectors, points: Vectors) -> None:
         self._centre, self._axes, self._points = centre, axes, unit(points)
-        self._overlaps = [(weight, _Overlap(utterances, grams)) for grams, weight in _WORDING.items()]
+        self._overlaps = [(weight, Overlap(utterances, grams)) for grams, weight in _WORDING.items()]
 
     def to(self, utterance: str, meaning: Vectors) -> Vectors:
         near = np.exp(self._points @ unit((meaning - self._centre) @ self._axes) - 1)
@@ -42,7 +42,7 @@ def unit(vectors: Vectors) -> Vectors:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
-class _Overlap:
+class Overlap:
     """The cosine between an utterance's set of n-grams and each example's, by an inverted index."""
 
     def __init__(self, utterances: Sequence[str], grams: Callable[[Sequence[str]], set[str]]) -> None:
@@ -65,7 +65,7 @@ def _word_grams(said: Sequence[str]) -> set[str]:
     return {*said, *map(" ".join, pairwise(["^", *said, "$"]))}
 
 
-def _letter_grams(said: Sequence[str]) -> set[str]:
+def letter_grams(said: Sequence[str]) -> set[str]:
     """These match across typing mistakes and inflections."""
     marked = [f"<{word}>" for word in said]
     return {word[at : at + size] for word in marked for size in (3, 4) for at in range(len(word) - size + 1)}
@@ -76,4 +76,4 @@ def _openings(said: Sequence[str]) -> set[str]:
     return {" ".join(said[:size]) for size in (1, 2, 3)}
 
 
-_WORDING = {_word_grams: 0.15, _letter_grams: 0.15, _openings: 0.1}  # Meaning weighs 1. Chosen by cross-validation.
+_WORDING = {_word_grams: 0.15, letter_grams: 0.15, _openings: 0.1}  # Meaning weighs 1. Chosen by cross-validation.

@@ -1,0 +1,82 @@
+"""Help for a small model with the user's own tools, such as those of MCP servers.
+
+Their declarations would take it many seconds to read. So it first picks a name from a short menu, which stays in its
+cache and holds nothing from the page. It then reads the parameters of that tool alone, and writes the arguments.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from aioverlay.answering import prompts
+from aioverlay.answering.intents import ACTIONS, Intent
+from aioverlay.answering.intents.likeness import Overlap, letter_grams
+from aioverlay.core.text import one_line
+from aioverlay.core.tools import Tool
+from aioverlay.core.transcript import Turn
+from aioverlay.engines.chat import Message
+
+if TYPE_CHECKING:
+    from aioverlay.engines.embedder import Embedder
+
+MENU_LENGTH = 16
+# The least nearness of a tool for which the menu is put. It rises with the classifier's trust in another use.
+NEAR, NEARER = 0.1, 0.4
+WORDING = 0.5  # the weight of shared letters, beside the cosine similarity in meaning
+SUMMARY_CHARS, HINT_CHARS = 100, 160
+FOLLOW_UP_WORDS = 5
+NO_TOOL = {
+    "browser": "Clicks, types, selects or scrolls in the open page",
+    "answer": "Answers a question about the open page, or anything else",
+}
+
+
+def fitting(
+    tools: Sequence[Tool], request: str, intent: Intent, earlier: Sequence[Turn], embedder: "Embedder"
+) -> list[Tool]:
+    """The tools nearest to the request, in their own order, or none if even the nearest is far off."""
+    described = [f"{tool.name.replace('_', ' ')}: {one_line(tool.description, 300)}" for tool in tools]
+    query = " ".join([*(said for said, _ in _followed(tools, request, earlier)), request])
+    meaning, *vectors = embedder.embed([query, *described])
+    nearness = np.array(vectors) @ meaning + WORDING * Overlap(described, letter_grams).to(query)
+    trust = intent.probability if intent.name in (*ACTIONS, "ask") else 0.3
+    if nearness.max() < NEAR + NEARER * trust and intent.name != "unsupported":
+        return []
+    return [tools[at] for at in sorted(np.argsort(-nearness)[:MENU_LENGTH])]
+
+
+def menu(tools: Sequence[Tool]) -> Message:
+    lines = NO_TOOL | {tool.name: one_line(tool.description, SUMMARY_CHARS) for tool in tools}
+    return {"role": "system", "content": "\n".join([prompts.PICK_TOOL, *map(": ".join, lines.items())])}
+
+
+def choice_prompt(tools: Sequence[Tool], request: str, earlier: Sequence[Turn]) -> list[Message]:
+    messages = [menu(tools)]
+    for said, name in _followed(tools, request, earlier):
+        messages += [prompts.user(said), prompts.assistant(json.dumps({"tool": name}))]
+    return [*messages, prompts.user(request)]
+
+
+def choice_schema(tools: Sequence[Tool]) -> dict[str, Any]:
+    name = {"enum": [*NO_TOOL, *(tool.name for tool in tools)]}
+    return {"type": "object", "properties": {"tool": name}, "required": ["tool"], "additionalProperties": False}
+
+
+def for_arguments(tool: Tool, request: Message) -> Message:
+    """The request, followed by the tool's parameters. Decoding keeps to their types, so those are left out."""
+    required = tool.parameters.get("required", ())
+    lines = [request["content"], prompts.OWN_ARGUMENTS.format(tool.name)]
+    for name, schema in tool.parameters.get("properties", {}).items():
+        hint = one_line(str(schema.get("description", "")), HINT_CHARS) if isinstance(schema, dict) else ""
+        lines.append(f"- {name}{'' if name in required else ' (optional)'}{': ' * bool(hint)}{hint}")
+    return {**request, "content": "\n".join(lines)}
+
+
+def _followed(tools: Sequence[Tool], request: str, earlier: Sequence[Turn]) -> list[tuple[str, str]]:
+    """The last request and its tool, if that was one of these and this one is as short as "And in Paris?"."""
+    if len(earlier) < 2 or len(request.split()) > FOLLOW_UP_WORDS:
+        return []
+    used = [action.name for action in earlier[-1].actions if any(tool.name == action.name for tool in tools)]
+    return [(earlier[-2].text, name) for name in used[-1:]]
