@@ -27,6 +27,8 @@ READING = ("read_aloud", "control_reading")
 WHILE_READING = {("go_back", None): "back", ("control_video", "pause"): "stop", ("control_video", "play"): "resume"}
 NOT_READING = {"repeat": "repeat", "stop": "quiet", "resume": "last_reply", "next": "last_reply"}
 GOING_ON = {"scroll": "scroll", "find_text": "next_match", "next_match": "next_match"}
+# Straight after a search, these go before any intent that is less than likely.
+ONWARD, LIKELY = ("next_match", "control_reading"), 0.5
 
 
 def in_context(intent: Intent, earlier: Sequence[Turn]) -> Intent:
@@ -36,6 +38,9 @@ def in_context(intent: Intent, earlier: Sequence[Turn]) -> Intent:
     if last and last.name in READING:
         meant = WHILE_READING.get((intent.name, action))
         return Intent("control_reading", intent.probability, {"action": meant}) if meant else intent
+    searching = last and GOING_ON.get(last.name) == "next_match" and last in earlier[-1].actions
+    if searching and intent.probability < LIKELY and any(rival.name in ONWARD for rival in intent.rivals):
+        return Intent("next_match", intent.probability, {})
     if intent.name != "control_reading":
         return intent
     if action in ("next", "resume") and last and last.name in GOING_ON:

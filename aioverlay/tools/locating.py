@@ -26,7 +26,7 @@ class Contents:
         return found or targets.find_sender(target, self.controls)
 
     def link(self, link: str) -> object:
-        return targets.find_pressable(link, self.links, [], link=True)
+        return best(link, ((each.label, each) for each in self.links))
 
     def heading(self, heading: str) -> object:
         return best(heading, ((each, each) for each in self.headings))

@@ -21,3 +21,9 @@ from aioverlay.core.transcript import Action, Turn
 def test_a_command_follows_on(last, said, meant):
     found = in_context(Intent(said[0], 1, said[1]), [Turn("assistant", "Done.", actions=(Action(*last, True),))])
     assert (found.name, found.arguments) == meant
+
+
+@pytest.mark.parametrize(("last", "meant"), [("find_text", "next_match"), ("reload", "ask")])
+def test_a_vague_request_after_a_search_goes_on_with_it(last, meant):
+    vague = Intent("ask", 0.3, {}, rivals=[Intent("next_match", 0.3, {})])
+    assert in_context(vague, [Turn("assistant", "Done.", actions=(Action(last, {}, True),))]).name == meant

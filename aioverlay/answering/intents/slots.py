@@ -80,7 +80,7 @@ class Slots:
         options = self.options(intent, utterance)
         chances, totals = likelihoods(options, scores), defaultdict[tuple[tuple[str, str], ...], float](float)
         # A constant that stands alone may miss the sense of a word that is new.
-        familiar = self._carriers.issuperset(_bare(utterance))
+        familiar = self._carriers.union(*(slot.constants for slot in self.of[intent])).issuperset(_bare(utterance))
         for place in zip(*np.unravel_index(np.argsort(-chances, axis=None)[:GUESSES], chances.shape), strict=True):
             chosen = [(each.slot, each.values[at]) for each, at in zip(options, place, strict=True)]
             filled = {slot.name: value for slot, value in chosen if value != ABSENT}
