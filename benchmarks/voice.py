@@ -5,7 +5,7 @@ as it listens. The other questions follow once it has gone idle. Both sides get 
 cut to 1,500 words, and the same recordings. The third side, `typed`, is `aioverlay chat` on the same questions.
 
 A side's figures are saved as SIDE.json, and the table is of all the sides that have been saved. The questions and
-replies go to SIDE.log, so that they can stay unseen. Pipecat needs `llama-server` on the PATH, which should be a
+replies go to SIDE.log, so that they can stay unseen. Pipecat needs llama.cpp 1.0's `llama-server`, which should be a
 native build, and `portaudio19-dev` and a compiler to install.
 """
 
@@ -15,6 +15,7 @@ import math
 import os
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -43,8 +44,7 @@ from benchmarks.voice_figures import SIDES, Figures, table
 
 PIPECAT = "pipecat-ai[local,whisper,piper]==1.15.0"
 MOST_WORDS = 1500
-PATIENCE = 45  # seconds, for an answer to begin
-FIRST_PATIENCE = 400  # the same, while the page is still being read
+FIRST_PATIENCE = 400  # seconds, for an answer to begin while the page is still being read
 # Each of these is spoken over the answer to the one before.
 INTERRUPTIONS = (
     "What is this page about?",
@@ -71,6 +71,7 @@ class Run:
     model: str
     subjects: list[Subject]
     extras: set[str]
+    patience: float
     figures: Figures
     log: Callable[[str], None]
 
@@ -87,7 +88,7 @@ def ours(run: Run) -> None:
     talk = [sys.executable, "-m", "aioverlay", "talk", "--json", "-v", "--no-save", "-m", run.model]
     speak_to([*talk, "--page"], run)
     if "commands" in run.extras:
-        for milliseconds, line in give_commands(talk, PATIENCE):
+        for milliseconds, line in give_commands(talk, run.patience):
             run.figures.commands.append(milliseconds)
             run.log(line)
 
@@ -96,6 +97,8 @@ def pipecat(run: Run) -> None:
     python, script = installed("pipecat", PIPECAT) / "python", Path(models.__file__).with_name("assistant.py")
     files = [models.language_model(catalog.language_model(run.model)), models.whisper(), models.voice()]
     warm(*files)
+    version = subprocess.check_output([PROGRAM, "--version"], stderr=subprocess.STDOUT, text=True)
+    run.figures.setup += f", {PIPECAT}, llama.cpp " + "".join(re.findall(r"version: (.*)", version))
     speak_to([python, script, *files], run)
 
 
@@ -124,7 +127,7 @@ def speak_to(command: list[Any], run: Run) -> None:
             measured = take_turn(meter, first[1])
             launch_seconds = (meter.asked[1] - meter.launched_at) / RATE + measured["ms"] / 1000
             run.record(subject, first[0], **measured, ready_seconds=meter.ready_seconds, launch_seconds=launch_seconds)
-            meter.patience = PATIENCE
+            meter.patience = run.patience
             meter.until_page_is_read()
             for question, sound in others:
                 run.record(subject, question, **take_turn(meter, sound))
@@ -177,7 +180,7 @@ def measure(side: str, chosen: list[Subject], options: argparse.Namespace) -> No
             figures.seconds = time.monotonic() - began
             figures.save(options.out / f"{side}.json")
 
-        run = Run(options.model, chosen, {*EXTRAS} - {*options.skip}, figures, log)
+        run = Run(options.model, chosen, {*EXTRAS} - {*options.skip}, options.patience, figures, log)
         {"ours": ours, "pipecat": pipecat, "typed": typed}[side](run)
         log("done")
 
@@ -190,14 +193,18 @@ def main() -> None:
     add("--questions", type=Path, default=FOLDER / "held_out_spoken.jsonl", metavar="FILE")
     add("--first", type=int, metavar="N", help="ask only this many questions a page")
     add("-m", "--model", default="default")
+    add("--llama", metavar="FOLDER", help=f"where {PROGRAM} is; default: on the PATH")
+    add("--patience", type=float, default=45, metavar="SECONDS", help="for an answer to begin; default: 45")
     add("--only", choices=SIDES, action="append", help="run this side alone; repeatable")
     add("--skip", choices=EXTRAS, action="append", default=[], help="repeatable")
     add("-v", "--verbose", action="store_true", help="print the log, with its questions and replies")
     options = parser.parse_args()
+    if options.llama:
+        os.environ["PATH"] = os.pathsep.join([options.llama, os.environ["PATH"]])
     if options.pages:
         sides = options.only or SIDES
         if "pipecat" in sides and not shutil.which(PROGRAM):
-            parser.error(f"Pipecat needs {PROGRAM} on the PATH")
+            parser.error(f"Pipecat needs {PROGRAM} on the PATH, or in the folder that --llama names")
         options.out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as folder:
             chosen = list(subjects(read_lines(options.questions), options.pages, options.first, Path(folder)))

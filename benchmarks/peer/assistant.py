@@ -9,6 +9,7 @@ meanwhile. A question that comes early waits only for the rest of the page.
 import asyncio
 import http.client
 import json
+import os
 import secrets
 import sys
 from contextlib import closing
@@ -22,7 +23,10 @@ PERSONA = (
     "and no markdown. If the page lacks the fact that is asked for, reply only: The page doesn't say. "
     "General knowledge you may answer by yourself."
 )
-SERVER_OPTIONS = ("--flash-attn", "off", "--cache-ram", "0")
+# Mapped weights would count twice in the server's memory, since it also repacks them.
+SERVER_OPTIONS = ("--load-mode", "none", "--ubatch-size", "128", "--cache-ram", "0", "--fit", "off", "--no-warmup")
+# Without flash attention, the server answers sooner once it has read the page, but reads the page more slowly.
+os.environ.setdefault("LLAMA_ARG_FLASH_ATTN", "off")
 
 
 def start_reading(server: http.client.HTTPConnection, key: str, system: str) -> None:
