@@ -26,7 +26,9 @@ async def converse(url: str, key: str, whisper: str, voices: Path, system: str) 
     stt = WhisperSTTService(device="cpu", compute_type="int8", settings=WhisperSTTService.Settings(model=whisper))
     settings = OpenAILLMService.Settings(model="local", system_instruction=system, temperature=0, max_tokens=80)
     llm = OpenAILLMService(base_url=url, api_key=key, settings=settings)
-    tts = PiperTTSService(download_dir=voices, settings=PiperTTSService.Settings(voice="en_US-ljspeech-medium"))
+    voice = PiperTTSService.Settings(voice="en_US-ljspeech-medium")
+    # By default a reply is taken to be over after 3 s without new sound, and a CPU can take longer over a sentence.
+    tts = PiperTTSService(download_dir=voices, settings=voice, stop_frame_timeout_s=30)
     # By default a turn is given up after 5 s without a transcript, which Whisper can take while the page is being read.
     turns = LLMUserAggregatorParams(vad_analyzer=SileroVADAnalyzer(), user_turn_stop_timeout=20)
     user, assistant = LLMContextAggregatorPair(LLMContext(), user_params=turns)
