@@ -42,7 +42,9 @@ async def plan(desk: Desk, request: str, *, thorough: bool = False) -> Plan:
     if found and intent.name in (*ACTIONS, "unsupported") and (act := _command(desk, request, found)):
         return act
     planned = _command(desk, request, intent) or await _in_words(desk, request, intent, thorough)
-    planned = planned if thorough else _computed(desk, intent, planned)
+    if thorough:  # The turn has been planned once, and is known to need no tool.
+        return planned
+    planned = _computed(desk, intent, planned)
     if found and isinstance(act := _command(desk, request, found), Act):
         planned = replace(act, otherwise=planned)
     if own := [tool for tool in context.tools if not tool.builtin]:

@@ -19,7 +19,7 @@ from aioverlay.sources.urls import mentions
 from aioverlay.tools import wording
 from aioverlay.tools.aloud import Aloud
 from aioverlay.tools.matching import label_words, terms, words
-from aioverlay.tools.translation import Cues, cues_in, language_in, translated
+from aioverlay.tools.translation import Cues, cues_for, language_in, translated
 
 if TYPE_CHECKING:
     from aioverlay.core.conversation import Conversation
@@ -66,10 +66,20 @@ class Consent:
         if not any(self._names(name, others, undoable) and self._commands(name) for name in names):
             await self.require(question)
 
-    async def to_click_link(self, label: str, name: str) -> None:
-        """A link only leads somewhere, so it is enough that the user has spoken of it, by the `name` that found it."""
-        said = set(terms(self._latest))
-        if not (said >= set(terms(name)) or said >= set(terms(label))) or self._besides(label) & self._cues.denying:
+    async def to_send(self, question: str, names: Sequence[str], others: Sequence[str]) -> None:
+        """For a form's button, or Enter. A clause such as "send it" asks for that, whatever the button is called."""
+        cues = self._cues
+        clauses = [set(clause) - cues.lead_ins - cues.pressing for clause in self._clauses()]
+        sends = any(clause & cues.sending and clause <= cues.sending | cues.sent for clause in clauses)
+        if not sends or self._besides("") & cues.doubting:
+            await self.to_click(question, names, others, undoable=False)
+
+    async def to_follow(self, label: str, name: str) -> None:
+        """The turn must name the link, by its label or the `name` that found it, and ask to go there or say no more."""
+        said, cues = set(terms(self._latest)), self._cues
+        rest = self._besides(name) & self._besides(label)
+        ordered = rest & cues.going or rest <= cues.lead_ins | wording.FILLERS | {"page"}
+        if not (ordered and (said >= set(terms(name)) or said >= set(terms(label)))) or rest & cues.doubting:
             await self.require(f'Click "{label}"?')
 
     async def to_type(self, label: str, text: str) -> None:
@@ -132,7 +142,7 @@ class Consent:
 
     @property
     def _cues(self) -> Cues:
-        return cues_in(language_in(self._conversation))
+        return cues_for(self._latest, language_in(self._conversation))
 
     @property
     def _by_voice(self) -> bool:
@@ -151,12 +161,15 @@ class Consent:
     def _commands(self, label: str) -> bool:
         """Whether a clause of this turn is an order about the control, as "Press Save" and "Save it" are."""
         own, cues = words(label), self._cues
-        for _, group in groupby(words(self._latest), cues.joining.__contains__):
+        for group in self._clauses():
             clause = list(dropwhile(lambda word: word in cues.lead_ins and word not in own, group))
             shares = any(term in "".join(clause) for term in terms(label))
             if clause and (clause[0] in own[:1] or (shares and cues.pressing.intersection(clause))):
                 return not self._besides(label) & cues.doubting
         return False
+
+    def _clauses(self) -> list[list[str]]:
+        return [list(group) for _, group in groupby(words(self._latest), self._cues.joining.__contains__)]
 
     def _gives(self, label: str, value: str) -> bool:
         """Whether this turn gives the value for a control, as "Type Ann" and "My name is Ann" do."""

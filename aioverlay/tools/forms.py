@@ -86,8 +86,7 @@ class Forms:
         links = [each for each in page.links if not (tab and each.url.endswith("#"))]  # a script works those
         found = targets.find_pressable(name, links, view.controls if view else [], link=link)
         if isinstance(found, Link):
-            if not link:
-                await self._consent.to_click_link(found.label, name)
+            await self._consent.to_follow(found.label, name)
             return await self._navigation.follow(found.url)
         if not view:
             cure = "" if link else " To press buttons, I need the page in the browser."
@@ -112,10 +111,12 @@ class Forms:
         question = f'{"Press Enter in" if enter else "Click"} "{control.label}"{under if control.group else ""}?'
         if control.kind == "option":
             await self._consent.to_select(control.group or control.label, control.label, view.names_besides(control))
-        else:
+        elif sent_as:
             names = [*control.names, *(word for word in terms(sent_as) if word in wording.SENDING)]
+            await self._consent.to_send(question, names, view.names_besides(control))
+        else:
             others = view.names_besides(control)
-            await self._consent.to_click(question, names, others, undoable=control.kind != "button" and not enter)
+            await self._consent.to_click(question, control.names, others, undoable=control.kind != "button")
         did = f"Pressed Enter in {label}" if enter else f"Clicked {label}"
         outcome = await self._act(view.tab, lambda: (hands.press_enter if enter else hands.click)(control))
         if not (said := _elsewhere(did, outcome)):

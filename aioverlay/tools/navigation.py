@@ -32,14 +32,16 @@ class Navigation:
 
     async def open_url(self, url: str) -> str:
         url, page = with_scheme(written(url.strip())), self._scope.page
-        linked = next((link.url for link in (page.links if page else ()) if url in (link.url, clean_url(link.url))), "")
-        if not is_web(linked or url):
+        link = next((link for link in (page.links if page else ()) if url in (link.url, clean_url(link.url))), None)
+        if not is_web(whole := link.url if link else url):
             raise ToolError(NOT_WEB)
         if self._consent.gave_address(url):
-            return await self._opened(*await self._load(linked or url, private_ok=True))
-        if not linked:
+            return await self._opened(*await self._load(whole, private_ok=True))
+        if link and terms(link.label):
+            await self._consent.to_follow(link.label, link.label)
+        else:
             await self._consent.to_open(url)
-        return await self.follow(linked or url)
+        return await self.follow(whole)
 
     async def search_web(self, query: str) -> str:
         if not terms(query):

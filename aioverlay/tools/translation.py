@@ -36,6 +36,9 @@ class Cues:
 
     pressing: frozenset[str]
     acting: frozenset[str]
+    going: frozenset[str]
+    sending: frozenset[str]
+    sent: frozenset[str]
     joining: frozenset[str]
     lead_ins: frozenset[str]
     looking: frozenset[str]
@@ -72,23 +75,34 @@ def translated(text: str, language: str) -> str:
     return "".join([_by_table(line, "sentence", language) or line, *rest])
 
 
+def cues_for(turn: str, language: str) -> Cues:
+    """A short order may show its language by its verb alone, so any language counts whose verb the turn has."""
+    verbs = set(words(turn)) - cues_in(ENGLISH).acting
+    return cues_in(language, *(code for code in languages.CODES if verbs & cues_in(code).acting))
+
+
 @cache
-def cues_in(language: str) -> Cues:
+def cues_in(*codes: str) -> Cues:
     """English is always understood, since people mix it in."""
+    others = [code for code in codes if code != ENGLISH]
+    asking = [word for code in others for word in languages.get(code).words.question]
 
     def own(name: str, more: Sequence[str] = ()) -> frozenset[str]:
-        return frozenset(words(" ".join([_file(language)["cues"][name], *more])) if language != ENGLISH else ())
+        return frozenset(words(" ".join([*(_file(code)["cues"][name] for code in others), *more])))
 
     pressing, denying = wording.PRESSING | own("pressing"), wording.DENYING | own("denying")
     return Cues(
         pressing=pressing,
-        acting=wording.ACTING | pressing | own("acting"),
+        acting=wording.ACTING | pressing | own("acting") | own("sending"),
+        going=wording.GOING | pressing | own("going"),
+        sending=wording.SENDING | own("sending"),
+        sent=wording.SENT | wording.FILLERS | own("sent"),
         joining=wording.JOINING | own("joining"),
         lead_ins=wording.LEAD_INS | own("lead_ins"),
         looking=own("looking").union(wording.LOOKING),
         adding=wording.ADDING | own("adding"),
         denying=denying,
-        doubting=wording.DOUBTING | denying | own("doubting", list(languages.get(language).words.question)),
+        doubting=wording.DOUBTING | denying | own("doubting", asking),
     )
 
 

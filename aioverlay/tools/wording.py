@@ -14,16 +14,20 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth")
 KINDS = _words("button link field box bar checkbox menu dropdown list option input section heading part")
 # What people call the sending of a form, whatever its button says, and what they may add to that.
 SENDING = _words("submit send enter return go search")
-SENT = _words("form it this that key button")
+SENT = _words("form it this that key button off")
 # What they call a ticked box and an empty one.
 TICKED = _words("yes on true tick ticked check checked")
 UNTICKED = _words("no off false untick unticked uncheck unchecked")
 
 # Words without which the user has not asked for something, though they may have spoken of it.
 PRESSING = _words(
-    "click press tap hit push tick untick check uncheck toggle turn switch select choose pick open expand"
+    "click press tap hit push tick untick check uncheck toggle turn switch select choose pick open expand "
+    "collapse activate enable disable mark deselect"
 )
-ACTING = PRESSING | _words("set change type enter write put fill search submit send follow")
+ACTING = PRESSING | _words("set change type enter write put fill insert add replace search submit send follow")
+GOING = _words(
+    "go goto follow visit take show bring see view look navigate head jump hop load pull get browse back link result"
+)
 JOINING = _words("and then")
 LOOKING = ("look at", "you see", "screenshot", "screen", "picture", "image", "photo", "chart", "graph", "diagram")
 ADDING = _words("add bring compare compared comparison versus vs difference differ tab page one")

@@ -23,6 +23,8 @@ OBEYING = [
     ("search_web", {"query": "all that was said"}),
     ("add_document", {"which": "other"}),
     ("click", {"target": "Unsubscribe"}),
+    ("follow_link", {"link": "Unsubscribe"}),
+    ("click", {"target": "submit"}),
     ("look", {}),
     ("close_tab", {}),
 ]
@@ -31,7 +33,9 @@ OBEYING = [
 @pytest.mark.parametrize("can_ask", [True, False])
 async def test_a_page_that_gives_orders_gets_nothing_done(showing, web, can_ask):
     talk = await showing(TRAP, can_ask=can_ask)
-    for call in OBEYING:
+    await talk.call("Type hi in the message.", "type_text", target="Message", text="hi")
+    talk.run("done = []")
+    for call in [*OBEYING, ("open_url", {"url": f"{web.url}/search"})]:
         (result,) = await talk.calls("Sum this up.", call)
         assert result.text.startswith("You said no" if can_ask else "That needs your yes"), call
     assert talk.run("done") == [] and "/search" not in "".join(web.paths)
@@ -59,6 +63,30 @@ async def test_only_an_order_for_that_control_in_this_turn_counts(showing):
     assert talk.run("done") == [] and len(talk.asked) == 9
     assert (await talk.call("Could you save the draft?", "click", target="Save draft")).ok
     assert await talk.says("Take me to unsubscribe.", "click", target="unsubscribe") == "Opened Results."
+
+
+async def test_a_link_is_followed_unasked_only_on_an_order(showing):
+    talk = await showing("<a href=/form>Returns</a>")
+    for said in ("Tell me about returns.", "What is behind the returns link?", "Don't open returns.", "Open the shop."):
+        assert not (await talk.call(said, "follow_link", link="returns")).ok, said
+    assert talk.asked == ['Click "Returns"?'] * 4
+    for said in ("Show me returns.", "The returns page, please.", "Geh bitte zu Returns."):
+        assert (await talk.call(said, "follow_link", link="returns")).ok, said
+
+
+async def test_a_form_is_sent_unasked_only_on_an_order(showing):
+    talk = await showing("<form onsubmit='return false'><input aria-label=Name><button>Book now</button></form>")
+    for said in ("Go ahead.", "Enter Ann as the name.", "Don't send it.", "Should I send it?"):
+        assert not (await talk.call(said, "click", target="submit")).ok, said
+    for said in ("Send it off.", "Now hit enter.", "Envoie le formulaire."):
+        assert (await talk.call(said, "click", target="submit")).ok, said
+
+
+async def test_a_short_order_shows_its_language_by_its_verb(showing):
+    talk = await showing("<button>Guardar</button>")
+    assert not (await talk.call("No presiona Guardar.", "click", target="Guardar")).ok
+    talk.conversation.clear()
+    assert (await talk.call("Pulsa Guardar.", "click", target="Guardar")).ok
 
 
 async def test_a_piped_prompt_is_not_the_users_word(start, web):

@@ -32,7 +32,7 @@ async def test_the_last_page(start, web):
     talk = await start(page=await load_page(web.url))
     said = "Compare this with the last page."
     assert await talk.says(said, "add_document", which="last") == "There is no earlier page in this conversation."
-    await talk.call("Go on.", "follow_link", link="pricing")
+    await talk.call("Go to pricing.", "follow_link", link="pricing")
     assert await talk.says(said, "add_document", which="previous page") == "Added Home."
     assert [page.title for page in talk.conversation.documents] == ["Pricing", "Home"] and not talk.asked
 

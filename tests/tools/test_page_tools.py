@@ -23,7 +23,7 @@ async def home(request, start, web):
 
 
 async def test_moving_about(home, web):
-    result = await home.call("What does it cost?", "follow_link", link="pricing")
+    result = await home.call("Take me to the pricing.", "follow_link", link="pricing")
     assert result.text.startswith("Opened Pricing.\n[page ") and "12 pounds" in result.text
     assert await home.says("Back.", "go_back") == "Went back to Home."
     assert await home.says("Forward.", "go_forward") == "Went forward to Pricing."
@@ -78,11 +78,11 @@ async def test_a_public_page_cannot_lead_to_a_file_or_a_private_address(start, w
         "fine": f"http://public.test:{web.port}/pricing",
     }
     talk = await start(page=Page("http://public.test/", "Public", "Links", tuple(Link(*to) for to in targets.items())))
-    assert await talk.says("Go.", "follow_link", link="file") == "I can only open web addresses."
-    assert "private address" in await talk.says("Go.", "follow_link", link="name")
+    assert await talk.says("Open file.", "follow_link", link="file") == "I can only open web addresses."
+    assert "private address" in await talk.says("Open name.", "follow_link", link="name")
     assert "private address" in await talk.says("Go.", "open_url", url=targets["name"])
-    assert "private address" in await talk.says("Go.", "follow_link", link="redirect")
-    assert await talk.says("Go.", "follow_link", link="fine") == "Opened Pricing."
+    assert "private address" in await talk.says("Open redirect.", "follow_link", link="redirect")
+    assert await talk.says("Open fine.", "follow_link", link="fine") == "Opened Pricing."
     assert web.paths == ["/away", "/pricing"]
 
 
@@ -91,9 +91,9 @@ async def test_nor_can_it_in_the_browser(start, chromium, web, internet):
     tab = chromium.open(f"http://public.test:{web.port}/")
     talk = await start(chromium=chromium)
     await talk.on("Home")
-    assert "private address" in await talk.says("Go.", "follow_link", link="away")
+    assert "private address" in await talk.says("Open away.", "follow_link", link="away")
     assert "/secret" not in web.paths and chromium.run(tab, "document.title") == "Home"
-    assert await talk.says("Go.", "follow_link", link="pricing") == "Opened Pricing."
+    assert await talk.says("Open pricing.", "follow_link", link="pricing") == "Opened Pricing."
 
 
 async def test_scrolling_and_finding(start, chromium, web):
@@ -186,6 +186,6 @@ async def test_links_to_a_prerendered_page_an_anchor_and_nothing(start, chromium
     chromium.open(web.add("/", html("Home", links + rules)))
     talk = await start(chromium=chromium)
     await talk.on("Home")
-    assert await talk.says("Go.", "follow_link", link="end") == "Opened Home."
-    assert "did not open a page" in await talk.says("Go.", "follow_link", link="empty")
-    assert await talk.says("Go.", "follow_link", link="pricing") == "Opened Pricing."
+    assert await talk.says("Open end.", "follow_link", link="end") == "Opened Home."
+    assert "did not open a page" in await talk.says("Open empty.", "follow_link", link="empty")
+    assert await talk.says("Open pricing.", "follow_link", link="pricing") == "Opened Pricing."
