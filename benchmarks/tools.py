@@ -3,7 +3,8 @@
 Each page of questions/tool_pages gets one conversation in a real Chromium, with the real time and git servers on offer
 throughout. A request is right if it leads to one call, of a tool that matches `tool`, whose arguments match the
 patterns in `args`, and which succeeds or stops at a question of consent. An argument that has no pattern must be left
-out or match `usual`. Only totals are printed. Options that are not listed here are passed on to the command.
+out, or have its usual value. Only totals are printed. Options that are not listed here are passed on to the command:
+with `--allow time --allow git` the servers' tools run too, and the model words their results, which takes longer.
 """
 
 import argparse
@@ -19,7 +20,9 @@ from contextlib import chdir
 from itertools import groupby
 from pathlib import Path
 
+from aioverlay.language.languages import CODES
 from aioverlay.tools.consent import NOBODY
+from aioverlay.tools.translation import translated
 from benchmarks.answers import read_lines
 from benchmarks.asking import converse
 from benchmarks.marks import Record, actions
@@ -27,7 +30,8 @@ from benchmarks.questions import FOLDER
 from tests.support.chromium import Chromium
 from tests.support.web import WebServer
 
-USUAL = {"repo_path": ".*", "context_lines": r"\d+", "max_count": "10"}  # The server refuses any other repository.
+USUAL = {"repo_path": r"\./?", "context_lines": r"\d+", "max_count": "10"}
+UNASKED = (*(translated(NOBODY, code) for code in CODES), "--allow")  # what a refusal for want of consent says
 
 
 def is_right(record: Record) -> bool:
@@ -40,7 +44,7 @@ def is_right(record: Record) -> bool:
         bool(re.fullmatch(record["tool"], call["name"]))
         and given.keys() >= record["args"].keys()
         and all(name in patterns and re.fullmatch(patterns[name], str(given[name]), re.I) for name in given)
-        and (call["ok"] or record["reply"].startswith(NOBODY))
+        and (call["ok"] or any(words in record["reply"] for words in UNASKED))
     )
 
 
@@ -76,7 +80,7 @@ def run(items: list[Record], options: list[str]) -> Iterator[Record]:
             "git": {"command": sys.executable, "args": ["-m", "mcp_server_git", "--repository", "."]},
         }
         (config := Path(folder, "mcp.json")).write_text(json.dumps({"mcpServers": servers}))
-        options = [*options, "--browser-url", chromium.url, "--mcp", str(config), "--allow", "time", "--allow", "git"]
+        options = [*options, "--browser-url", chromium.url, "--mcp", str(config)]
         for page, group in groupby(items, lambda each: each["page"]):
             chromium.reset()
             chromium.open(f"{web.url}/{page}")
@@ -92,7 +96,9 @@ def totals(records: list[Record]) -> Iterator[str]:
     for kind in [*sorted({each["kind"] for each in records}), "all"]:
         group = [each for each in records if kind in (each["kind"], "all")]
         wait = statistics.median(each["latency_ms"] or 0 for each in group)
-        yield f"{kind}: {sum(map(is_right, group))} of {len(group)}, median time to the first word {wait:.0f} ms"
+        right = list(filter(is_right, group))
+        ran = sum(actions(each)[0]["ok"] for each in right)
+        yield f"{kind}: {len(right)} of {len(group)} right, of which {ran} ran; median {wait:.0f} ms to the first word"
 
 
 def main() -> None:

@@ -21,6 +21,7 @@ ORDER_SCHEMA = {
     "required": ["tool"],
     "additionalProperties": False,
 }
+ONLY_TELLING = ("list_links",)  # These change nothing, so they need less evidence than other commands.
 NEEDS_VISION = ("look",)
 # Words such as "next" and "go back" mean one thing while a text is being read aloud, and another at other times.
 READING = ("read_aloud", "control_reading")
@@ -38,6 +39,8 @@ def in_context(intent: Intent, earlier: Sequence[Turn]) -> Intent:
     if last and last.name in READING:
         meant = WHILE_READING.get((intent.name, action))
         return Intent("control_reading", intent.probability, {"action": meant}) if meant else intent
+    if intent.doubt and intent.doubt.name in ONLY_TELLING:
+        return intent.doubt
     searching = last and GOING_ON.get(last.name) == "next_match" and last in earlier[-1].actions
     if searching and intent.probability < LIKELY and any(rival.name in ONWARD for rival in intent.rivals):
         return Intent("next_match", intent.probability, {})

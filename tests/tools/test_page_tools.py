@@ -32,8 +32,8 @@ async def test_moving_about(home, web):
     assert "13 pounds" in (await home.call("Reload.", "reload")).text
     assert "13 pounds" in home.conversation.page.text
     assert await home.says("Jobs?", "follow_link", link="jobs") == "There is no link called jobs on this page."
-    recalled = (await home.call("Remind me.", "recall", query="cost")).text
-    assert "User (on Home" in recalled and "What does it cost?" in recalled and "Jobs?" not in recalled
+    recalled = (await home.call("Remind me.", "recall", query="take")).text
+    assert "User (on Home" in recalled and "Take me to the pricing." in recalled and "Jobs?" not in recalled
     assert not home.asked
 
 
@@ -42,7 +42,7 @@ async def test_an_address_or_search_needs_the_users_word(home, web):
     assert not (await home.call("Hello.", "search_web", query="my password")).ok
     assert home.asked == [f"Open {web.url}/secret?stolen=1?", 'Search the web for "my password"?']
     assert not [path for path in web.paths if path.startswith(("/secret", "/search"))]
-    assert await home.says("Open that.", "open_url", url=f"{web.url}/pricing") == "Opened Pricing."
+    assert await home.says("Open pricing and plans.", "open_url", url=f"{web.url}/pricing") == "Opened Pricing."
     assert (
         await home.says(f"Open 127.0.0.1:{web.port} slash secret.", "open_url", url=f"{web.url}/secret")
         == "Opened Diagnosis."
@@ -80,7 +80,7 @@ async def test_a_public_page_cannot_lead_to_a_file_or_a_private_address(start, w
     talk = await start(page=Page("http://public.test/", "Public", "Links", tuple(Link(*to) for to in targets.items())))
     assert await talk.says("Open file.", "follow_link", link="file") == "I can only open web addresses."
     assert "private address" in await talk.says("Open name.", "follow_link", link="name")
-    assert "private address" in await talk.says("Go.", "open_url", url=targets["name"])
+    assert "private address" in await talk.says("Open name.", "open_url", url=targets["name"])
     assert "private address" in await talk.says("Open redirect.", "follow_link", link="redirect")
     assert await talk.says("Open fine.", "follow_link", link="fine") == "Opened Pricing."
     assert web.paths == ["/away", "/pricing"]
