@@ -44,7 +44,8 @@ class Desk:
         size = model.count(self.prompts.opening())
         if (free := self.window - size - 2 * REPLY_ROOM) < REPLY_ROOM:
             raise InputError(f"The persona is {size} tokens long, too long for a model that takes {self.window}.")
-        self.room = free * 2 // 3  # for a piece that is read alone
+        self.room = free * 2 // 3  # for a text that is read alone
+        self.piece = min(abilities.piece, self.room // 2)  # of a long one, with room for a reply as long
         if not abilities.guided:
             free -= min(model.count([], context.tools), free // 2)
         self._budget = min(abilities.documents, free * 2 // 3)

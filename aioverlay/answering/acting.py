@@ -1,0 +1,61 @@
+"""Carries out the plans in which a small model is led to a tool."""
+
+import json
+from collections.abc import Callable
+from contextlib import aclosing
+from typing import Any
+
+from aioverlay.answering import actions, own_tools, tool_loop
+from aioverlay.answering.plans import Act, Ask
+from aioverlay.answering.writer import Pieces, Writer, once
+from aioverlay.core.tools import ToolResult
+from aioverlay.engines.chat import NoVisionError, ToolCall
+
+
+async def is_order(writer: Writer, request: str) -> bool:
+    written = await writer.choice(writer.aside, actions.order_prompt(request), actions.ORDER_SCHEMA)
+    return bool(json.loads(written)["tool"] == "browser")
+
+
+async def act(writer: Writer, plan: Act) -> Pieces:
+    if plan.tool.name in actions.NEEDS_VISION and not writer.desk.model.vision:
+        yield str(NoVisionError("This model"))
+        return
+    if (arguments := plan.intent.arguments) is not None:
+        written = json.dumps(dict(arguments))
+    else:
+        messages = actions.arguments_prompt(plan.tool, plan.request, plan.intent)
+        written = await writer.choice(writer.aside, messages, plan.tool.closed_parameters)
+    result = await tool_loop.run(ToolCall(plan.tool.name, written), writer.desk.context.run_tool)
+    if said := result.first_line:
+        yield said
+
+
+async def use_tools(writer: Writer, plan: Ask, otherwise: Callable[[], Pieces]) -> Pieces:
+    """The model's words count only once a tool has run. If none succeeded, the reply is the tool's own reason."""
+    results: list[ToolResult] = []
+
+    async def run_tool(name: str, arguments: dict[str, Any]) -> ToolResult:
+        results.append(await writer.desk.context.run_tool(name, arguments))
+        return results[-1]
+
+    if call := plan.call or await _own_call(writer, plan):
+        async with aclosing(writer.reply(plan.messages, run_tool=run_tool, first_call=call)) as pieces:
+            async for piece in pieces:
+                if not any(result.ok for result in results):
+                    break
+                yield piece
+    if not any(result.ok for result in results):
+        async with aclosing(once(results[-1].first_line) if results else otherwise()) as pieces:
+            async for piece in pieces:
+                yield piece
+
+
+async def _own_call(writer: Writer, plan: Ask) -> ToolCall | None:
+    """The call of one of the user's own tools, or None if the model finds that the request needs none."""
+    messages = own_tools.choice_prompt(plan.tools, plan.request, writer.desk.earlier)
+    name = json.loads(await writer.choice(writer.chooser, messages, own_tools.choice_schema(plan.tools)))["tool"]
+    if not (tool := next((tool for tool in plan.tools if tool.name == name), None)):
+        return None
+    messages = [*plan.messages[:-1], own_tools.for_arguments(tool, plan.messages[-1])]
+    return ToolCall(name, await writer.choice(writer.desk.model, messages, tool.closed_parameters))
