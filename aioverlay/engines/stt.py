@@ -102,10 +102,12 @@ class Whisper:
             if chances[self._first_time :].sum() > chances[token] and tokens:
                 token = self._first_time + int(chances[self._first_time :].argmax())
             elif (expected or openings) and token != self._end and self._is_word(token):
+                at = len(tokens)
+                if onward := [ids[at] for ids in openings if ids[:at] == tokens and ids[at:]]:
+                    logits[onward] += PHRASE_BONUS
+                    chances = softmax(logits)  # Else an expected word would look doubtful, and be taken for noise.
                 if expected and tokens:
                     expected.apply(logits, tokens[-1])
-                at = len(tokens)
-                logits[[ids[at] for ids in openings if ids[:at] == tokens and ids[at:]]] += PHRASE_BONUS
                 token = int(logits[: self._end].argmax())
             if token == self._end or token >= max(last_time, self._first_time) or len(tokens) > 12 + 9 * seconds:
                 return None
