@@ -1,6 +1,7 @@
 """Carries out the plans in which a small model is led to a tool."""
 
 import json
+import math
 from collections.abc import Callable
 from contextlib import aclosing
 from typing import Any
@@ -9,7 +10,9 @@ from aioverlay.answering import actions, own_tools, tool_loop
 from aioverlay.answering.plans import Act, Ask
 from aioverlay.answering.writer import Pieces, Writer, once
 from aioverlay.core.tools import ToolResult
-from aioverlay.engines.chat import NoVisionError, ToolCall
+from aioverlay.engines.chat import NoVisionError, Sampling, ToolCall
+
+CALL_TOKENS = 1024
 
 
 async def is_order(writer: Writer, request: str) -> bool:
@@ -53,9 +56,18 @@ async def use_tools(writer: Writer, plan: Ask, otherwise: Callable[[], Pieces]) 
 
 async def _own_call(writer: Writer, plan: Ask) -> ToolCall | None:
     """The call of one of the user's own tools, or None if the model finds that the request needs none."""
+    if (
+        plan.factual
+        and isinstance(plan.otherwise, Ask)
+        and -math.inf < await writer.absence(plan.otherwise.messages) < 0
+    ):
+        return None
     messages = own_tools.choice_prompt(plan.tools, plan.request, writer.desk.earlier)
     name = json.loads(await writer.choice(writer.chooser, messages, own_tools.choice_schema(plan.tools)))["tool"]
     if not (tool := next((tool for tool in plan.tools if tool.name == name), None)):
         return None
-    messages = [*plan.messages[:-1], own_tools.for_arguments(tool, plan.messages[-1])]
-    return ToolCall(name, await writer.choice(writer.desk.model, messages, tool.closed_parameters))
+    messages = own_tools.call_prompt(plan.tools, plan.request, writer.desk.earlier)
+    pieces = writer.aside.generate(messages, Sampling(), max_tokens=CALL_TOKENS, tools=[own_tools.brief(tool)])
+    async with aclosing(pieces):
+        first = await anext(pieces, None)
+    return first if isinstance(first, ToolCall) else None

@@ -76,6 +76,12 @@ async def grounded(intent: Intent, tools: Sequence[Tool]) -> Intent | None:
     return None
 
 
+def is_clear(found: Intent, intent: Intent) -> bool:
+    """Whether a command that fits the page needs no model's word that it is one. Consent guards all but scrolling."""
+    nearly = intent.doubt and intent.doubt.name == found.name != "scroll_to" and found.probability > TRUSTED
+    return bool(nearly) or intent.name in COMMANDS - {"quiet"}
+
+
 def order_prompt(request: str) -> list[Message]:
     """For a request that the classifier could not tell from an order."""
     return [{"role": "system", "content": prompts.IS_IT_AN_ORDER}, prompts.user(request)]

@@ -1,11 +1,13 @@
 """Help for a small model with the user's own tools, such as those of MCP servers.
 
 Their declarations would take it many seconds to read. So it first picks a name from a short menu, which stays in its
-cache and holds nothing from the page. It then reads the parameters of that tool alone, and writes the arguments.
+cache, and then reads that tool's declaration alone. Neither prompt holds the page, so a page has no say in a call.
 """
 
 import json
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,7 +27,9 @@ MENU_LENGTH = 16
 # The least nearness of a tool for which the menu is put. It rises with the classifier's trust in another use.
 NEAR, NEARER = 0.1, 0.4
 WORDING = 0.5  # the weight of shared letters, beside the cosine similarity in meaning
-SUMMARY_CHARS, HINT_CHARS = 100, 160
+SUMMARY_CHARS, HINT_CHARS = 100, 120
+SHARED_BY = 3
+ABOUT_THE_PAGE = 0.7  # A likelier question goes to the tools only if the page lacks its answer.
 FOLLOW_UP_WORDS = 5
 NO_TOOL = {
     "browser": "Clicks, types, selects or scrolls in the open page",
@@ -48,7 +52,7 @@ def fitting(
 
 
 def menu(tools: Sequence[Tool]) -> Message:
-    lines = NO_TOOL | {tool.name: one_line(tool.description, SUMMARY_CHARS) for tool in tools}
+    lines = NO_TOOL | {_signature(tool, tools): one_line(tool.description, SUMMARY_CHARS) for tool in tools}
     return {"role": "system", "content": "\n".join([prompts.PICK_TOOL, *map(": ".join, lines.items())])}
 
 
@@ -64,14 +68,32 @@ def choice_schema(tools: Sequence[Tool]) -> dict[str, Any]:
     return {"type": "object", "properties": {"tool": name}, "required": ["tool"], "additionalProperties": False}
 
 
-def for_arguments(tool: Tool, request: Message) -> Message:
-    """The request, followed by the tool's parameters. Decoding keeps to their types, so those are left out."""
-    required = tool.parameters.get("required", ())
-    lines = [request["content"], prompts.OWN_ARGUMENTS.format(tool.name)]
+def call_prompt(tools: Sequence[Tool], request: str, earlier: Sequence[Turn]) -> list[Message]:
+    said = [*(said for said, _ in _followed(tools, request, earlier)), request]
+    return [{"role": "system", "content": prompts.OWN_ARGUMENTS}, prompts.user("\n".join(said))]
+
+
+def brief(tool: Tool) -> Tool:
+    """The tool with a declaration that is quick to read. Its arguments are still checked against the whole one."""
+    required, properties = tool.parameters.get("required", ()), {}
     for name, schema in tool.parameters.get("properties", {}).items():
-        hint = one_line(str(schema.get("description", "")), HINT_CHARS) if isinstance(schema, dict) else ""
-        lines.append(f"- {name}{'' if name in required else ' (optional)'}{': ' * bool(hint)}{hint}")
-    return {**request, "content": "\n".join(lines)}
+        properties[name] = _brief(schema, HINT_CHARS if name in required else HINT_CHARS // 2)
+    summary = one_line(tool.description, SUMMARY_CHARS)
+    return replace(tool, description=summary, parameters=tool.parameters | {"properties": properties})
+
+
+def _brief(schema: Any, hint_chars: int) -> Any:
+    if not isinstance(schema, dict):
+        return schema
+    kept = {key: value for key, value in schema.items() if key not in ("title", "default")}
+    return kept | ({"description": one_line(str(kept["description"]), hint_chars)} if "description" in kept else {})
+
+
+def _signature(tool: Tool, tools: Sequence[Tool]) -> str:
+    """Its name, with those of its required parameters that few of the tools share, which tell it from its like."""
+    shared = Counter(name for each in tools for name in each.parameters.get("required", ()))
+    own = [name for name in tool.parameters.get("required", ()) if shared[name] <= SHARED_BY]
+    return f"{tool.name}({one_line(', '.join(own), SUMMARY_CHARS)})" if own else tool.name
 
 
 def _followed(tools: Sequence[Tool], request: str, earlier: Sequence[Turn]) -> list[tuple[str, str]]:

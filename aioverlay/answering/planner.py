@@ -39,25 +39,29 @@ async def plan(desk: Desk, request: str, *, thorough: bool = False) -> Plan:
 
     intent = actions.in_context(await _intent(desk, request), desk.earlier)
     found = await actions.grounded(intent, context.tools)
-    if found and intent.name in (*ACTIONS, "unsupported") and (act := _command(desk, request, found)):
+    act = _command(desk, request, found) if found else None
+    if found and act and actions.is_clear(found, intent):
         return act
     planned = _command(desk, request, intent) or await _in_words(desk, request, intent, thorough)
     if thorough:  # The turn has been planned once, and is known to need no tool.
         return planned
-    planned = _computed(desk, intent, planned)
-    if found and isinstance(act := _command(desk, request, found), Act):
-        planned = replace(act, otherwise=planned)
-    if own := [tool for tool in context.tools if not tool.builtin]:
-        fitting = await runtime.run(own_tools.fitting, own, request, intent, desk.earlier, await desk.embedder())
-        if fitting:
-            return Ask(request, desk.messages(request, desk.read), fitting, otherwise=planned, cached=False)
-    return planned
+    planned = await _with_own_tools(desk, request, intent, _computed(desk, intent, planned))
+    return replace(act, otherwise=planned) if isinstance(act, Act) else planned
 
 
 async def warm_up(desk: Desk) -> None:
     """Load the classifier and embed the passages, which the first request would else wait for."""
     await _intent(desk, "warm up")
     await runtime.run(desk.material.index.ranked, "warm up", await desk.embedder())
+
+
+async def _with_own_tools(desk: Desk, request: str, intent: Intent, otherwise: Plan) -> Plan:
+    if own := [tool for tool in desk.context.tools if not tool.builtin]:
+        own = await runtime.run(own_tools.fitting, own, request, intent, desk.earlier, await desk.embedder())
+    if not own:
+        return otherwise
+    factual = bool(desk.documents) and intent.name == "ask" and intent.probability > own_tools.ABOUT_THE_PAGE
+    return Ask(request, desk.messages(request, desk.read), own, otherwise=otherwise, factual=factual, cached=False)
 
 
 def _resumed(desk: Desk, answer: str, name: str, arguments: dict[str, Any]) -> Plan:

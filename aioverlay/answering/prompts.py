@@ -38,9 +38,7 @@ IS_IT_AN_ORDER = (
     "browser: Clicks, ticks, fills in or selects something in the open form, or scrolls to a section\n"
     "answer: Answers a question, or tells, explains, summarises, recommends or writes something"
 )
-OWN_ARGUMENTS = (
-    '(Give the arguments for {} as JSON, and no optional one that I did not ask for. The current folder is ".")'
-)
+OWN_ARGUMENTS = 'The current folder is ".". Leave out optional arguments that the user does not give.'
 
 
 def user(text: str) -> Message:

@@ -52,13 +52,15 @@ def served(script, _):
 def on_device(script, monkeypatch):
     """The classifier and the prompts are real. The model picks its first call if it may, and tries the rest after."""
 
-    async def generate(self, messages, sampling, *, schema=None, **_):
+    async def generate(self, messages, sampling, *, schema=None, tools=(), **_):
         script.sent = messages
         (name, args), *rest = script.calls
         if schema and (choices := schema["properties"].get("tool")):
             yield json.dumps({"tool": name if name in choices["enum"] else "browser"})
         elif schema:
             yield json.dumps(args)
+        elif tools:
+            yield ToolCall(name, json.dumps(args))
         else:
             yield "Done."
             for name, args in rest if messages[-1]["role"] == "tool" else script.calls:
