@@ -100,6 +100,7 @@ def test_a_command_is_known_in_new_words(unseen, utterance, name, arguments):
         ("Please search the web for second-hand canoes.", {"query": "second-hand canoes"}),
         ('Type "Hello, Bo!" in the greeting field.', {"target": "greeting", "text": "Hello, Bo!"}),
         ("Tight plum jam in the search box.", {"target": "search", "text": "plum jam"}),
+        ("Typefish pie in the search box.", {"target": "search", "text": "fish pie"}),
         ("Choisis vert comme couleur.", {"target": "couleur", "option": "vert"}),
         ("Please submit the form for me now.", {"target": "submit"}),
     ],

@@ -17,6 +17,7 @@ MAX_WORDS = 30
 GUESSES = 8
 SURE = 0.9  # A less likely guess is not acted on.
 LEAST_USES = 3  # of a value that is not among the words, such as "submit" for "send it"
+LEAST_PART = 4  # letters in each of two words that were run together
 ABSENT, UNKNOWN = "", "?"  # An argument is left out, or it takes a language model to write it, as a number does.
 ROLES = 3  # A word may begin a span, lie within it, and end it.
 _WORD = re.compile(r"\b\w['’](?=\w)|\S+")
@@ -64,6 +65,7 @@ class Slots:
                 implied = name in CHOICES or str(value).casefold() not in example.utterance.casefold()
                 constants[example.intent, name][str(value)] += implied and str(value).isalpha()
         self._carriers = {word for word, count in carriers.items() if count > 1}
+        self._openings = Counter((example.intent, _bare(example.utterance)[0]) for example in self.examples)
         self.of: dict[str, list[Slot]] = defaultdict(list)
         self.width = ROLES
         for (intent, name), uses in constants.items():
@@ -75,6 +77,7 @@ class Slots:
         """The likeliest arguments, the best first. Those that take a language model are left out."""
         if not (intent in self.of and 0 < len(_bare(utterance)) <= MAX_WORDS):
             return []
+        utterance = self._parted(intent, utterance.strip())
         zero = np.zeros(self.width, np.float32)
         scores = np.array([sum((weights.get(name, zero) for name in word), zero) for word in self.features(utterance)])
         options = self.options(intent, utterance)
@@ -118,6 +121,14 @@ class Slots:
                 near += [f"c{first}{last}={' '.join(classes[at + first : at + last + 1])}"]
             around = {f"<{each}" for each in kept[2:at]} | {f">{each}" for each in kept[at + 1 : -2]}
             yield ["any", f"start={word[:4]}", f"end={word[-3:]}", f"last={word[-2:]}", *near, *sorted(around)]
+
+    def _parted(self, intent: str, utterance: str) -> str:
+        """Speech recognition may run the verb into the next word, as in "Typefish pie", which would then be lost."""
+        if (first := _bare(utterance)[0]) not in self._carriers and first.isalpha():
+            for cut in range(len(first) - LEAST_PART, LEAST_PART - 1, -1):
+                if self._openings[intent, first[:cut]] >= LEAST_USES:
+                    return f"{utterance[:cut]} {utterance[cut:]}"
+        return utterance
 
     def _class(self, word: str) -> str:
         for name in ("determiners", "prepositions", "pronouns", "conjunctions", "auxiliaries"):
