@@ -135,7 +135,7 @@ def test_units_and_notes_are_not_counted_as_rows():
         ({"select": "units - units", "where": ["item = 'Rope'"]}, "Difference between the two: 2"),
         ({"select": "COUNT(buyer)"}, "Different values of Buyer: 3"),
         ({"select": "SUM(units)", "group_by": "month"}, "- 2024-02: 10\n- 2024-03: 7\n- 2024-01: 3"),
-        ({"select": "buyer", "group_by": "buyer", "order_by": "SUM(units) DESC"}, "first:\n- Zoë Hart: 12"),
+        ({"select": "buyer", "order_by": "SUM(units) DESC"}, "first:\n- Zoë Hart: 12"),
         ({"select": "COUNT(*)", "where": ["item = 'Lamp'"]}, "Units: 3"),
     ],
 )

@@ -35,8 +35,10 @@ What was the first rope order?
 {"select": "*", "where": ["item = 'Rope'"], "order_by": "day ASC", "limit": 1}
 Who orders most often?
 {"select": "COUNT(*)", "group_by": "buyer"}
-Which item brought in the most money?
-{"select": "SUM(units * price)", "group_by": "item"}
+Which item sold the most?
+{"select": "item", "group_by": "item", "order_by": "SUM(units) DESC"}
+What is the value of all the tents?
+{"select": "SUM(units * price)", "where": ["item = 'Tent'"]}
 Did Ada or Li pay more on average?
 {"select": "AVG(price)", "where": ["buyer = 'Ada'", "buyer = 'Li'"], "group_by": "buyer"}
 How many different buyers are there?

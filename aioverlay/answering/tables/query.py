@@ -103,6 +103,8 @@ def _on(table: Table, written: dict[str, Any]) -> Query:
     select = _term(table, written["select"])
     order = _term(table, written["order_by"]) if written.get("order_by") else None
     group = _grouping(table, str(written["group_by"])) if written.get("group_by") else None
+    if not group and select.column and not select.function and order and order.function in ("COUNT", "SUM", "AVG"):
+        group = _grouping(table, str(written["select"]))  # Rows can be put in such an order only as groups.
     descending = not str(written["order_by"]).endswith(" ASC") if order else select.function != "MIN"
     limit = written.get("limit") if isinstance(written.get("limit"), int) else None
     # No cell equals two things, so conditions that say so are alternatives.
