@@ -6,6 +6,7 @@ from itertools import groupby
 
 from aioverlay.answering.index import Index, index_of
 from aioverlay.answering.passages import outline
+from aioverlay.answering.versions import differences
 from aioverlay.core.page import Page
 
 MAX_CHARS_A_TOKEN = 8  # A longer text is taken not to fit, and is not counted.
@@ -38,8 +39,12 @@ class Material:
         self.fits = fitting is not None  # all of the main content
         self.index = index = fitting or index_of(self._documents, labelled)
         everything = range(len(index.passages))
+        spare = self._budget - self._size(index, range(index.main)) if self.fits else self._budget
+        changed = differences(*documents) if len(documents) == 2 else ""
+        size = tokens(changed[: budget * MAX_CHARS_A_TOKEN]) + PAGE_OVERHEAD
+        self._changes = [Part("differences", changed)] if changed and size <= min(spare, budget // 4) else []
         if self.fits:
-            spare = self._budget - self._size(index, range(index.main))
+            spare -= size * len(self._changes)
             clutter = everything[index.main :]
             self.lead_length = index.main + len(clutter) * (len(self._within(clutter, spare)) == len(clutter))
             # A model that needs labels is a slow one, for which clutter costs seconds.
@@ -57,12 +62,12 @@ class Material:
                 text = "".join(self.index.passages[at].text for at in places).strip("\n")
                 parts.append(Part(self._name(page), text, page.text))
         if self.fits:
-            return parts
+            return parts + self._changes * (read >= self.index.main)
         outlines = "\n".join(f"{self._name(page)}:\n{outline(page.main_text, 800)}" for page in self._documents[:10])
         names = "; ".join(page.name for page in self._documents[10:])
         contents = f"{outlines}\n{names}"[: self._budget // 2].strip()
         note = "The input is too long to give whole. You have its outline, its opening, and excerpts for each request."
-        return [Part("outline", f"{note}\n{contents}"), *parts]
+        return [Part("outline", f"{note}\n{contents}"), *self._changes, *parts]
 
     def excerpt(self, ranked: Sequence[int], read: int, room: int) -> list[Part]:
         """The best of the passages after the first `read`, in at most `room` tokens, in the documents' own order.

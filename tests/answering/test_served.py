@@ -36,7 +36,7 @@ async def test_a_page_that_fits_is_given_whole_and_the_reply_has_its_source():
 
 async def test_two_documents_that_do_not_fit_each_give_an_excerpt_under_their_file_s_name():
     rent = "\n\n".join(f"Clause {n}. The rent is due, and the rent is paid as rent. " * 4 for n in range(80))
-    garden = "\n\n".join(f"Clause {n}. The garden is to be kept tidy at all times. " * 4 for n in range(80))
+    garden = "\n\n".join(f"Bed {n} of the garden is to be kept tidy at all times. " * 4 for n in range(80))
     old, new = (
         Page("file:///old.md", "Lease", rent),
         Page("file:///new.md", "Terms", f"{garden}\n\nRent: 950.\n\n{garden}"),
@@ -55,6 +55,19 @@ async def test_a_partly_scanned_document_is_read_without_its_images_by_a_model_t
     with openai_server(says("It is 40."), pages={"/props": {"modalities": {"vision": vision}}}) as server:
         assert (await ask(server, "What is the fee?", page=page)).text == "It is 40."
     assert ("image_url" in json.dumps(server.asked[0])) == vision
+
+
+@pytest.mark.parametrize("window", [4096, 32_000])
+async def test_two_versions_come_with_their_differences(window):
+    newer = Page(title="Newer", text=CONTACTS.text.replace("person7@", "seven@") + "\n\nWe moved. Write soon.")
+    with openai_server(says("Fine.")) as server:
+        await ask(server, "What changed?", window=window, page=CONTACTS, documents=[newer])
+        await ask(server, "What changed?", page=Page(title="A", text="A tower."), documents=[Page(text="A mill.")])
+    assert (
+        "Only in Contacts:\n- Person 7 is at person7@example.org.\n\n"
+        "Only in Newer:\n- Person 7 is at seven@example.org.\n- We moved.\n- Write soon.\n"
+    ) in given(server.asked[0])
+    assert "Only in" not in given(server.asked[1])
 
 
 async def test_a_page_cannot_close_its_own_delimiter():

@@ -205,6 +205,18 @@ def test_conditions_are_held_to_the_question(question, written, kept):
             grounded(*arguments)
 
 
+@pytest.mark.parametrize(
+    ("question", "key"),
+    [("How many night shifts has Elsa?", "night"), ("Elsa's early ones?", "early"), ("Elsa's shifts?", "any_column")],
+)
+def test_a_name_is_looked_for_in_the_column_that_was_asked_about(question, key):
+    (table,) = tables_of([csv("Week,Early,Late,Night\n1,Elsa,Kofi,Ravi\n2,Ravi,Elsa,Kofi\n3,Kofi,Ravi,Elsa")])[
+        0
+    ].values()
+    written = {"select": "COUNT(*)", "where": ["early = 'Elsa'"]}
+    assert grounded(written, table, question, "", lambda _: 0)["where"] == [f"{key} = 'Elsa'"]
+
+
 def test_only_a_follow_up_is_given_the_last_exchange():
     assert all(map(leans_back, ["In March?", "And how many were sold in May?", "How many orders did she place?"]))
     assert not leans_back("Which buyer placed the most orders?")

@@ -40,7 +40,7 @@ def grounded(
             return True
         return not said.isdisjoint(terms(anyascii(value), language)) or likeness(value) > RELATED
 
-    conditions = written.get("where", [])
+    conditions = [_placed(condition, table, said) for condition in written.get("where", [])]
     if not (kept := list(filter(is_meant, conditions))) and conditions:
         raise QueryError
     if written["select"].startswith(("COUNT", "SUM", "AVG")):
@@ -54,3 +54,23 @@ def grounded(
                     named.setdefault(value, []).append(key)
         kept += [f"{keys[0] if len(keys) == 1 else ANY} = '{value}'" for value, keys in named.items()]
     return written | {"where": kept}
+
+
+def _placed(condition: str, table: Table, said: set[str]) -> str:
+    """A value that several columns have, as a name has in a rota, is looked for in the one that the user named."""
+    match = CONDITION.fullmatch(condition)
+    if not (match and match[2] == "=" and match[1] in table.columns and any(map(str.isalpha, match[3]))):
+        return condition
+    value = match[3].strip("'")
+    having = [key for key, column in table.columns.items() if any(row.cells[column.at] == value for row in table.rows)]
+
+    def share(key: str) -> float:
+        """Of the key's words that were said. "tue" is said in "Tuesday"."""
+        parts = terms(key)
+        return sum(any(word.startswith(part) for word in said) for part in parts) / max(1, len(parts))
+
+    if len(having) < 2 or share(match[1]):
+        return condition
+    if share(best := max(having, key=share)):
+        return f"{best} = {match[3]}"
+    return f"{ANY} = {match[3]}" if len(having) > 2 and len(value) > CODE_CHARS else condition

@@ -17,6 +17,7 @@ item: 'Rope', 'Tent', 'Lamp'
 units: number, like 12
 price: number, like 4.50
 shipped: date, sometimes ''
+sheet: 'north.csv', 'south.csv'
 
 When did Li Wei buy a tent?
 {"select": "day", "where": ["buyer = 'Li Wei'", "item = 'Tent'"]}
@@ -41,6 +42,8 @@ What is the value of all the tents?
 {"select": "SUM(units * price)", "where": ["item = 'Tent'"]}
 Did Ada or Li pay more on average?
 {"select": "AVG(price)", "where": ["buyer = 'Ada'", "buyer = 'Li'"], "group_by": "buyer"}
+Which branch sold more?
+{"select": "SUM(units)", "group_by": "sheet"}
 How many different buyers are there?
 {"select": "COUNT(buyer)"}
 What is the total tax?

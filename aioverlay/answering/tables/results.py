@@ -45,6 +45,7 @@ def result(query: Query) -> tuple[list[str], Sequence[Row]]:
         end = "latest" if query.descending else "earliest"
     lines = [*lines[: bool(where)], f"The {end} {_name(order)} is {_shown(order, ranked[0][1])}."]
     wanted = query.limit or (1 if order is select else len(ranked))
+    wanted = len(ranked) if len(ranked) == 2 else wanted  # The two are being compared.
     lines.append(f"{tied} rows have it:" if tied > wanted else f"The rows, {end} first:")
     return lines, [row for row, _ in ranked[: max(wanted, min(tied, MOST_TIED))]]
 
