@@ -149,6 +149,8 @@ def test_a_query_is_run(written, expected):
     [
         {"select": "none"},
         {"select": "*"},
+        {"select": "COUNT(*)", "where": ["units = MAX(units)"]},
+        {"select": "SUM(units)", "order_by": "units DESC", "limit": 2},
         {"select": "SUM(tax)"},
         {"select": "SUM(buyer)"},
         {"select": "COUNT(*)", "where": ["buyer = 'Nobody'"]},

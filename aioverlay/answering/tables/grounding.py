@@ -5,7 +5,7 @@ from typing import Any
 
 from anyascii import anyascii
 
-from aioverlay.answering.tables.query import ANY, CONDITION, QueryError
+from aioverlay.answering.tables.query import ANY, CONDITION, SUMMING, QueryError
 from aioverlay.answering.tables.table import Table
 from aioverlay.core.text import words
 from aioverlay.language import languages
@@ -43,7 +43,7 @@ def grounded(
     conditions = [_placed(condition, table, said) for condition in written.get("where", [])]
     if not (kept := list(filter(is_meant, conditions))) and conditions:
         raise QueryError
-    if written["select"].startswith(("COUNT", "SUM", "AVG")):
+    if written["select"].startswith(SUMMING):
         used = set(terms(anyascii(" ".join([written["select"], written.get("group_by", ""), *kept])), language))
         named: dict[str, list[str]] = {}
         for key, column in table.columns.items():

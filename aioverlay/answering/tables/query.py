@@ -14,6 +14,7 @@ from aioverlay.answering.tables import values
 from aioverlay.answering.tables.table import Column, Row, Table, Value
 
 NONE, ANY = "none", "any_column"
+SUMMING = ("COUNT", "SUM", "AVG")
 PERIODS = {"month": 7, "year": 4}  # how much of an ISO date names each
 COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 ARITHMETIC = {"*": operator.mul, "-": operator.sub, "+": operator.add, "/": operator.truediv}
@@ -44,7 +45,8 @@ def schema(tables: Mapping[str, Table], question: str = "") -> dict[str, Any]:
         "order_by": {"type": "string", "pattern": f"^({term}) (ASC|DESC)$"},
         "limit": {"type": "integer", "minimum": 1, "maximum": 1000},
     }
-    return {"type": "object", "properties": fields, "required": ["select"], "additionalProperties": False}
+    required = [name for name in ("select", "from") if name in fields]
+    return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
 
 
 @dataclass(frozen=True)
@@ -103,16 +105,20 @@ def _on(table: Table, written: dict[str, Any]) -> Query:
     select = _term(table, written["select"])
     order = _term(table, written["order_by"]) if written.get("order_by") else None
     group = _grouping(table, str(written["group_by"])) if written.get("group_by") else None
-    if not group and select.column and not select.function and order and order.function in ("COUNT", "SUM", "AVG"):
+    if not group and select.column and not select.function and order and order.function in SUMMING:
         group = _grouping(table, str(written["select"]))  # Rows can be put in such an order only as groups.
     descending = not str(written["order_by"]).endswith(" ASC") if order else select.function != "MIN"
     limit = written.get("limit") if isinstance(written.get("limit"), int) else None
+    if select.function in SUMMING and not group and (limit or 1) > 1:  # The total of the first few is not worked out.
+        raise QueryError
     # No cell equals two things, so conditions that say so are alternatives.
     alternatives: dict[object, list[tuple[str, set[Row]]]] = {}
     for condition in written.get("where") or []:
         if not (match := CONDITION.fullmatch(str(condition))):
             raise QueryError
         if match[3].startswith(("MIN(", "MAX(")):
+            if select.function in SUMMING:
+                raise QueryError
             extreme = _term(table, match[3])
             order, descending, limit = replace(extreme, function=""), extreme.function == "MAX", 1
             continue

@@ -8,7 +8,7 @@ from typing import Any
 from aioverlay.answering.tables.query import Query, QueryError, Term
 from aioverlay.answering.tables.table import Row, Table, Value
 
-FEW = 3  # So few rows are shown beside their total.
+FEW = 3  # So few rows are all shown, whatever is asked of them.
 MOST_TIED = 8
 MOST_GROUPS = 24
 _NAMES = {"SUM": "Total", "AVG": "Average", "MIN": "Lowest", "MAX": "Highest"}
@@ -45,7 +45,8 @@ def result(query: Query) -> tuple[list[str], Sequence[Row]]:
         end = "latest" if query.descending else "earliest"
     lines = [*lines[: bool(where)], f"The {end} {_name(order)} is {_shown(order, ranked[0][1])}."]
     wanted = query.limit or (1 if order is select else len(ranked))
-    wanted = len(ranked) if len(ranked) == 2 else wanted  # The two are being compared.
+    wanted = len(ranked) if len(ranked) <= FEW else wanted
+    lines += _difference(order, [value for _, value in ranked])
     lines.append(f"{tied} rows have it:" if tied > wanted else f"The rows, {end} first:")
     return lines, [row for row, _ in ranked[: max(wanted, min(tied, MOST_TIED))]]
 
