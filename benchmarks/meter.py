@@ -146,7 +146,12 @@ class Meter:
         return stops
 
     def until_page_is_read(self) -> None:
-        self.wait(lambda: self.idle_cpu(1) < 30, 400)
+        def is_idle() -> bool:
+            before = self.cpu_seconds()
+            time.sleep(1)
+            return self.cpu_seconds() - before < 0.2
+
+        self.wait(is_idle, 400)
 
     def cpu_seconds(self) -> float:
         return sum(sum(process.cpu_times()[:2]) for process in self._family())

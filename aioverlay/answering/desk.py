@@ -35,7 +35,8 @@ class Desk:
         instruction, page = context.instruction, context.page
         placed = page if instruction.has_page and page and page.text in instruction.text else None
         self.documents = [each for each in context.documents if each is not placed]
-        self._turns_placed = len(self.earlier) if instruction.has_conversation else 0
+        self._turns_before = len(self.earlier)
+        self._turns_placed = self._turns_before if instruction.has_conversation else 0
         rules = [prompts.ABOUT_DOCUMENTS] if context.documents and abilities.declines else []
         closing = [prompts.USE_THE_TEXT] if abilities.guided and not abilities.declines else []
         self.prompts = Prompts("\n".join([*rules, instruction.text]), abilities.takes_documents, closing)
@@ -82,10 +83,14 @@ class Desk:
         turns = [*self.context.transcript.turns, Turn("assistant", playing)] if playing else self.earlier
         return memory.history(turns[self._turns_placed :], self.tokens, self._memory, words_only=self.abilities.guided)
 
-    def unread_tokens(self, read: int) -> int:
-        """Of the essential passages."""
+    def is_long_unread(self, read: int) -> bool:
+        """Whether the rest of the main content takes longer to read than an excerpt for each turn so far would.
+
+        So somebody who asks without a break soon waits once for the rest, and not again and again for excerpts.
+        """
         unread = self.material.index.passages[read : self.material.essential]
-        return self.tokens("".join(passage.text for passage in unread))
+        turns = 1 + max(0, len(self.earlier) - self._turns_before) // 2
+        return self.tokens("".join(passage.text for passage in unread)) > turns * self.abilities.quick_excerpt
 
     async def excerpt(self, query: str, read: int) -> list[Part]:
         index = self.material.index

@@ -131,7 +131,7 @@ async def _in_words(desk: Desk, request: str, intent: Intent, thorough: bool) ->
         return ReadAll(request, everything, "digest") if desk.abilities.reads_all else await _skimmed(desk, request)
 
     factual = name in ("ask", "general") and bool(context.documents)
-    hurried = factual and desk.unread_tokens(so_far) > desk.abilities.quick_excerpt
+    hurried = factual and desk.is_long_unread(so_far)
     read = material.lead_length if thorough else so_far if hurried else max(so_far, material.essential)
     before = [turn.text for turn in desk.earlier[-2:] if turn.role == "user" and len(request.split()) < 6]
     excerpt = await desk.excerpt(" ".join([request, *before]), read) if name != "summarise" else []

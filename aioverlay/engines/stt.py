@@ -36,6 +36,7 @@ class Transcription:
     language: str = "en"  # the one that it is written in
     likeliest: str = "en"  # of all the languages that Whisper knows
     chosen_chance: float = 1.0  # the probability that it was any of the chosen ones
+    whole: bool = True  # Whisper's last timestamp is at the end of the sound.
 
 
 class Whisper:
@@ -93,9 +94,11 @@ class Whisper:
         last_time = self._first_time + int((seconds - LAST_WORD) * _PER_SECOND)
         tokens: list[int] = []
         scores: list[float] = []
+        whole = False
         openings = [self._encode(phrase) for phrase in phrases]
 
         def choose(logits: Logits) -> int | None:
+            nonlocal whole
             logits[self._suppressed] = logits[self._end + 1 : self._first_time] = -np.inf
             chances = softmax(logits)
             token = int(chances[: self._end + 1].argmax())
@@ -109,7 +112,8 @@ class Whisper:
                 if expected and tokens:
                     expected.apply(logits, tokens[-1])
                 token = int(logits[: self._end].argmax())
-            if token == self._end or token >= max(last_time, self._first_time) or len(tokens) > 12 + 9 * seconds:
+            whole = token >= max(last_time, self._first_time)
+            if whole or token == self._end or len(tokens) > 12 + 9 * seconds:
                 return None
             if token < self._end:
                 scores.append(float(np.log(chances[token])))
@@ -120,7 +124,7 @@ class Whisper:
             pass
         text = self._tokenizer.decode([token for token in tokens if token < self._end])
         confidence = float(np.mean(scores)) if scores else -np.inf
-        return Transcription(text.strip(), confidence, no_speech, language, likeliest, chosen_chance)
+        return Transcription(text.strip(), confidence, no_speech, language, likeliest, chosen_chance, whole)
 
     def _start(self, language: str) -> list[int]:
         return [self._opening, self._languages[language], self._task, self._first_time]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 from aioverlay.core.sound import FRAME_SECONDS, Frame
 from aioverlay.engines.logit_bias import LogitBias
@@ -63,15 +64,10 @@ class Utterance:
         frames = frames[: voiced[-1] + TAIL]
         pcm = b"".join(frame.pcm for frame in frames)
         pauses = [(before + after) // 2 for before, after in pairwise(voiced) if after - before > SENTENCE_PAUSE]
-        window = MAX_SECONDS if pauses else 0  # on a short one, Whisper may take a pause for the end
-        heard = await self._whisper.transcribe(
-            pcm,
-            like=self.latest,
-            expected=self._expected,
-            phrases=self._phrases,
-            window=window,
-            languages=self._languages,
-        )
+        hints: dict[str, Any] = {"like": self.latest, "expected": self._expected, "phrases": self._phrases}
+        heard = await self._whisper.transcribe(pcm, languages=self._languages, **hints)
+        if pauses and not heard.whole:  # On a short window, Whisper may take a pause for the end.
+            heard = await self._whisper.transcribe(pcm, languages=self._languages, window=MAX_SECONDS, **hints)
         is_foreign = heard.chosen_chance < FOREIGN_CHANCE and len(voiced) >= FOREIGN_VOICED and heard.no_speech < 0.5
         self.language, self.foreign = heard.language, heard.likeliest if is_foreign else None
         text = "" if is_invented(heard) else heard.text
