@@ -19,6 +19,7 @@ _ITEM = re.compile(r"([-*+•]|\d{1,3}[.)])\s")
 _MARKER = re.compile(r"(\d{1,3})[.)]\s+")
 _BARE_NUMBER = re.compile(r"[\s#*_]*+(\d{1,3})[.):*_]*+$")
 _OWN_NUMBER = re.compile(r"[*_]*+(\d{1,3})(?:[.):*_]++\s|\s+[A-ZÀ-Þ])")  # Not an amount, as in "2 cups" or "2.5".
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n(?=[a-z][\w-]* *[:=])(?:.*+\n){1,200}?\1$", re.M)  # YAML or TOML
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _FENCE = re.compile(r"`{3,}+|~{3,}+")
 
@@ -174,7 +175,7 @@ class Script:
 
 
 def _blocks(markdown: str) -> Iterator[Block]:
-    lines = iter(markdown.split("\n"))
+    lines = iter(_FRONT_MATTER.sub("", markdown).split("\n"))
     kind, held, depth = Kind.PARAGRAPH, list[str](), 0
     for raw in lines:
         line = raw.strip()

@@ -20,6 +20,11 @@ def steps_of(text, language="en"):
     return [said(steps.at(number)) for number in range(len(steps.parts))]
 
 
+@pytest.mark.parametrize("front", ['+++\ntitle = "Soup"\n\n[extra]\n+++', "---\ntitle: Soup\ntags: [a]\n---"])
+def test_front_matter_is_not_read(front):
+    assert [block.text for block in Script(f"{front}\n\nStir.", "en").blocks] == ["Stir."]
+
+
 @pytest.mark.parametrize(
     ("text", "steps"),
     [

@@ -85,6 +85,7 @@ def test_piped_text_stays_as_it_is(text):
 
 def test_front_matter_gives_the_title():
     assert page_from_bytes(b'---\ndate: 2026\ntitle: "Soup"\n---\n## Method', "a.md").title == "Soup"
+    assert page_from_bytes(b'+++\ndate = 2026\ntitle = "Soup"\n+++\n## Method', "a.md").title == "Soup"
 
 
 def test_piped_html_is_html():

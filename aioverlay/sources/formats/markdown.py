@@ -7,7 +7,7 @@ from aioverlay.sources.formats.file import File
 from aioverlay.sources.urls import absolute
 
 _HEADING = re.compile(r"^(?:#{1,6} +(\S.*)|(\S.*)\n={3,})$", re.M)
-_FRONT_MATTER_TITLE = r"---\n(?:(?!---).*\n)*?title: +([^\s>|].*)"
+_FRONT_MATTER_TITLE = re.compile(r"(---|\+\+\+)\n(?:(?!\1).*\n)*?title(?:: +| *= *)([^\s>|].*)")
 _LINK = re.compile(r"(?<!!)\[([^\[\]]{1,300})\]\(<?([^\s<>()]{1,2000}(?:\([^\s()]{0,99}\))?)|(https?://[^\s<>()\"]+)")
 
 
@@ -24,8 +24,8 @@ def markdown_page(text: str, url: str) -> Page:
 
 def _title(start: str) -> str:
     """The one in the front matter, or else the first heading."""
-    if start.startswith("---") and (stated := re.match(_FRONT_MATTER_TITLE, start)):
-        return stated[1].strip(" \"'")
+    if stated := _FRONT_MATTER_TITLE.match(start):
+        return stated[2].strip(" \"'")
     heading = _HEADING.search("".join(start.split("```")[::2]))
     return (heading[1] or heading[2]).rstrip("# ") if heading else ""
 
