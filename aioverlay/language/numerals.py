@@ -80,7 +80,7 @@ def dates(text: str, language: Language) -> str:
 
     named, days = any_of(months), r"([12]\d|3[01]|0?[1-9])"
     text = re.sub(rf"{_ALONE}(\d{{4}}|\d\d?)([-./])(\d\d?)\2(\d{{4}}|\d\d?){_ENDED}", numeric, text)
-    text = re.sub(rf"{_ALONE}(?<!\d[-–]){days}\.? ({named})\b", lambda m: day_month(m[1], m[2], m), text)
+    text = re.sub(rf"{_ALONE}(?<!\d[-–]){days}[.°]? ({named})\b", lambda m: day_month(m[1], m[2], m), text)
     if form := forms["month_day"]:
         text = re.sub(
             rf"\b({named}) {days}{_ENDED}(?![-–]\d)", lambda m: form.format(month=m[1], day=day(m[2], m)), text

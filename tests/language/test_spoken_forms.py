@@ -68,6 +68,7 @@ def test_english(text, said):
         ("fr", "Louis XIV a 1 000 000 sujets", "Louis quatorze a 1 000 000 sujets"),
         ("es", "Felipe II y Alfonso XIII, -3,5 kg", "Felipe segundo y Alfonso trece, menos 3,5 kilogramos"),
         ("it", "Il 1 maggio 1905, € 5,50", "Il primo maggio millenovecentocinque, 5 euro 50"),
+        ("it", "Il 1° ottobre, 5° sotto zero", "Il primo ottobre, 5 gradi sotto zero"),
         ("pt", "R$ 5,50 em 09/03/2027", "5 reais 50 em nove de março de dois mil e vinte e sete"),
         ("nl", "Willem III reed 80 km/u", "Willem de derde reed 80 kilometer per uur"),
     ],
