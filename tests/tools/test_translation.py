@@ -1,5 +1,6 @@
 """The tools speak the user's language, and take orders in it."""
 
+import ast
 import re
 import tomllib
 
@@ -11,11 +12,36 @@ from aioverlay.tools.translation import FOLDER, cues_in, translated
 OTHERS = [code for code in languages.CODES if code != "en"]
 FORM = """<button onclick="this.after('Gespeichert.')">Speichern</button><button onclick="confirm('Sicher?')">Löschen
 </button><input aria-label=Name><p style='margin-top: 300vh'>Ende"""
+FOR_THE_MODEL = ("Here is ", "Nothing was done.")
 
 
 def sentences(code):
     tables = tomllib.loads((FOLDER / f"{code}.toml").read_text("utf-8"))
     return {(name, key): text for name, table in tables.items() if name != "cues" for key, text in table.items()}
+
+
+def strings_in(node):
+    """The strings of some source, with {} for what varies. Docstrings and tools' descriptions are left out."""
+    match node:
+        case ast.Constant(str(text)):
+            yield text
+        case ast.JoinedStr(parts):
+            yield "".join(part.value if isinstance(part, ast.Constant) else "{}" for part in parts)
+        case ast.Expr(ast.Constant()) | ast.Call(ast.Name("builtin" | "text")):
+            pass
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from strings_in(child)
+
+
+def test_every_sentence_in_the_tools_source_has_a_translation():
+    known = [english for _, english in sentences("de")]
+    files = [path for path in FOLDER.parent.glob("*.py") if path.stem != "listing"]  # That is a command's output.
+    lines = {text.partition("\n")[0] for path in files for text in strings_in(ast.parse(path.read_text("utf-8")))}
+    said = [line for line in lines if re.fullmatch(r"[A-Z{].*[.?]", line) and not line.startswith(FOR_THE_MODEL)]
+    patterns = {line: ".*".join(map(re.escape, re.split(r"\{\}(?:\.\{\})?", line))) for line in said}
+    assert "Closed the tab." in said
+    assert [line for line in said if not any(re.search(patterns[line], english) for english in known)] == []
 
 
 @pytest.mark.parametrize("code", OTHERS)
