@@ -85,9 +85,9 @@ class WakeGate:
         conversation, whisper = self._conversation, await loading.load(catalog.WHISPER, Whisper)
         names = conversation.persona.names
         pcm, expected = b"".join(frame.pcm for frame in frames), whisper.expect(" ".join(names), NAME_BONUS)
-        heard = await whisper.transcribe(pcm, expected=expected, languages=conversation.speech.languages)
+        heard = await whisper.transcribe(pcm, expected=expected, phrases=names, languages=conversation.speech.languages)
         text = heard.text if heard.no_speech < NOISE else ""
-        request = request_in(text, names, heard.language)
+        request = request_in(text, names, heard.language, heard.breaks)
         if not whole:
             return bool(request) and text.endswith(request or "")
         stoppers = languages.get(heard.language).words.stoppers

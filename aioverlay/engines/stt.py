@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +37,7 @@ class Transcription:
     likeliest: str = "en"  # of all the languages that Whisper knows
     chosen_chance: float = 1.0  # the probability that it was any of the chosen ones
     whole: bool = True  # Whisper's last timestamp is at the end of the sound.
+    breaks: Mapping[int, float] = field(default_factory=dict)  # the chance of punctuation, by offset in the text
 
 
 class Whisper:
@@ -47,6 +48,7 @@ class Whisper:
         config = json.loads((folder / "generation_config.json").read_bytes())
         self._suppressed = np.array(config["suppress_tokens"])
         self._languages: dict[str, int] = {token.strip("<|>"): id_ for token, id_ in config["lang_to_id"].items()}
+        self._marks = [self._tokenizer.encode(mark, add_special_tokens=False).ids[0] for mark in ",.?!"]
         self._filters = _mel_filters()
         self._end, self._no_speech = self._id("endoftext"), self._id("nocaptions")
         self._first_time = self._id("notimestamps") + 1
@@ -95,12 +97,14 @@ class Whisper:
         tokens: list[int] = []
         scores: list[float] = []
         whole = False
+        breaks: list[float] = []
         openings = [self._encode(phrase) for phrase in phrases]
 
         def choose(logits: Logits) -> int | None:
             nonlocal whole
             logits[self._suppressed] = logits[self._end + 1 : self._first_time] = -np.inf
             chances = softmax(logits)
+            break_chance = float(softmax(logits[: self._end])[self._marks].sum())
             token = int(chances[: self._end + 1].argmax())
             if chances[self._first_time :].sum() > chances[token] and tokens:
                 token = self._first_time + int(chances[self._first_time :].argmax())
@@ -117,14 +121,17 @@ class Whisper:
                 return None
             if token < self._end:
                 scores.append(float(np.log(chances[token])))
+                breaks.append(break_chance)
             tokens.append(token)
             return token
 
         for _ in self._decoder.steps(self._start(language), choose, lambda ids: continuation(ids, likely, GUESSES)):
             pass
-        text = self._tokenizer.decode([token for token in tokens if token < self._end])
+        written = [token for token in tokens if token < self._end]
+        text = self._tokenizer.decode(written).strip()
+        by_offset = {len(self._tokenizer.decode(written[:at]).lstrip()): chance for at, chance in enumerate(breaks)}
         confidence = float(np.mean(scores)) if scores else -np.inf
-        return Transcription(text.strip(), confidence, no_speech, language, likeliest, chosen_chance, whole)
+        return Transcription(text, confidence, no_speech, language, likeliest, chosen_chance, whole, by_offset)
 
     def _start(self, language: str) -> list[int]:
         return [self._opening, self._languages[language], self._task, self._first_time]

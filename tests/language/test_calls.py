@@ -21,6 +21,10 @@ from aioverlay.language.terms import language_of
         ("de", "Hallo Ada, lies weiter.", "lies weiter."),
         ("en", "Good morning, Ada, any news?", "any news?"),
         ("en", "Sorry Ada, I missed that.", "I missed that."),
+        ("en", "That was too fast, Ada, say it again.", "That was too fast, say it again."),
+        ("en", "My boss, Ada, is late.", None),
+        ("en", "I saw Tom, Ada, and Ann.", None),
+        ("en", "Is Miss Marple, or her niece, in?", None),
         ("en", "No Ada lives here.", None),
         ("en", "Ada is late.", None),
         ("en", "So Ada is late.", None),
@@ -33,6 +37,20 @@ from aioverlay.language.terms import language_of
 )
 def test_a_name_calls_only_when_it_is_spoken_to(language, text, request_):
     assert request_in(text, ["Miss Marple", "Ada"], language) == request_
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "enough", "too_little"),
+    [
+        ("Which train is first", " Ada?", 0.1, 0.01),
+        ("Go back a step", " helper.", 0.01, 0.001),
+        ("Thanks Ada", " and the sauce?", 0.1, 0.01),
+        ("So Ada", " put it on.", 0.1, 0.01),
+    ],
+)
+def test_a_comma_that_was_nearly_written_sets_a_name_off(left, right, enough, too_little):
+    assert request_in(left + right, ["Ada", "Helper"], "en", {len(left): enough})
+    assert request_in(left + right, ["Ada", "Helper"], "en", {len(left): too_little}) is None
 
 
 @pytest.mark.parametrize(
