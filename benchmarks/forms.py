@@ -38,13 +38,13 @@ FORMS = {
     "Booking": (
         BOOKING,
         [
-            "Type Mary Smith in the name field.",
+            "Type Susan Clark in the name field.",
             "Put London in the town field.",
             "Choose double for the room.",
             "Tick the breakfast box.",
             "Click book now.",
         ],
-        {"name": "mary smith", "town": "london", "room": "double", "breakfast": "on"},
+        {"name": "susan clark", "town": "london", "room": "double", "breakfast": "on"},
     ),
     "Tasks": (
         SCRIPTED,
@@ -89,11 +89,9 @@ def main() -> None:
                     until(lambda title=title: [each["title"] for each in meter.of("page")[-1:]] == [title], 60)
                     meter.until_page_is_read()
                     latencies += [dictate(meter, words, speaker) for words in turns]
-                    print(
-                        f"{title}, {speaker}:",
-                        "sent" if received(web) == [wanted] else f"FAILED {received(web)}",
-                        flush=True,
-                    )
+                    sent = received(web)
+                    outcome = "sent as dictated" if sent == [wanted] else f"sent as {sent}" if sent else "not sent"
+                    print(f"{title}, {speaker}: {outcome}", flush=True)
     print(f"voice to voice, median: {statistics.median(latencies):.0f} ms")
 
 

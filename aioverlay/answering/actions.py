@@ -78,7 +78,8 @@ async def grounded(intent: Intent, tools: Sequence[Tool]) -> Intent | None:
 
 def is_clear(found: Intent, intent: Intent) -> bool:
     """Whether a command that fits the page needs no model's word that it is one. Consent guards all but scrolling."""
-    nearly = intent.doubt and intent.doubt.name == found.name != "scroll_to" and found.probability > TRUSTED
+    doubted = intent.doubt and intent.doubt.name == found.name and found.probability > TRUSTED
+    nearly = found.name != "scroll_to" and (doubted or found.probability > 2 * intent.probability)
     return bool(nearly) or intent.name in COMMANDS - {"quiet"}
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 MENU_LENGTH = 16
 # The least nearness of a tool for which the menu is put. It rises with the classifier's trust in another use.
 NEAR, NEARER = 0.1, 0.4
+COMMAND_TRUST, OTHER_TRUST = 0.7, 0.3  # the least in a built-in command, and that in what is no command or question
 WORDING = 0.5  # the weight of shared letters, beside the cosine similarity in meaning
 SUMMARY_CHARS, HINT_CHARS = 100, 120
 SHARED_BY = 3
@@ -45,7 +46,8 @@ def fitting(
     query = " ".join([*(said for said, _ in _followed(tools, request, earlier)), request])
     meaning, *vectors = embedder.embed([query, *described])
     nearness = np.array(vectors) @ meaning + WORDING * Overlap(described, letter_grams).to(query)
-    trust = intent.probability if intent.name in (*ACTIONS, "ask") else 0.3
+    trust = intent.probability if intent.name == "ask" else OTHER_TRUST
+    trust = max(intent.probability, COMMAND_TRUST) if intent.name in ACTIONS else trust
     if nearness.max() < NEAR + NEARER * trust and intent.name != "unsupported":
         return []
     return [tools[at] for at in sorted(np.argsort(-nearness)[:MENU_LENGTH])]

@@ -31,13 +31,17 @@ class Contents:
     def heading(self, heading: str) -> object:
         return best(heading, ((each, each) for each in self.headings))
 
-    def value(self, target: str, text: str = "", option: str = "") -> object:
-        """A field takes any text, and a menu or a group of choices only one of its own."""
-        named, value = targets.find_control(target, self._of("field", "menu")), text or option
+    def entry(self, target: str, text: str) -> object:
+        field = targets.find_control(target, self._of("field", "menu"))
+        return (field, text) if field and field.kind == "field" else None
+
+    def choice(self, target: str, option: str) -> object:
+        """A menu that a script draws shows no options until it is opened, so it may have any."""
+        named = targets.find_control(target, self._of("menu"))
         if named and not named.options:
-            return named, value
+            return named, option
         choices = [(each, (menu, each)) for menu in ([named] if named else self._of("menu")) for each in menu.options]
-        return best(value, [*choices, *((each.label, (each, "")) for each in self._of("option") if not named)])
+        return best(option, [*choices, *((each.label, (each, "")) for each in self._of("option") if not named)])
 
     def _of(self, *kinds: str) -> list[Control]:
         return [control for control in self.controls if control.kind in kinds]
@@ -47,8 +51,8 @@ FINDERS: dict[str, Callable[..., object]] = {
     "click": Contents.pressable,
     "follow_link": Contents.link,
     "scroll_to": Contents.heading,
-    "select_option": Contents.value,
-    "type_text": Contents.value,
+    "select_option": Contents.choice,
+    "type_text": Contents.entry,
 }
 
 

@@ -59,8 +59,15 @@ def _fit(wanted: list[str], label: list[str], context: str) -> float:
         return 3
     if set(label) <= set(wanted) and 2 * len(label) >= len(wanted):
         return 2 + len(label) / (len(label) + len(wanted))
-    spelling = SequenceMatcher(a="".join(label), b="".join(wanted))
-    if spelling.real_quick_ratio() < ALIKE or re.findall(r"\d+", str(label)) != re.findall(r"\d+", str(wanted)):
+    if ratio := _likeness("".join(label), "".join(wanted)):
+        return ratio
+    return ALIKE if all(any(_likeness(own, word) for own in label) for word in wanted) else 0
+
+
+def _likeness(one: str, other: str) -> float:
+    """How close two spellings are, or 0 if they are far apart or differ in a number."""
+    spelling = SequenceMatcher(a=one, b=other)
+    if spelling.real_quick_ratio() < ALIKE or re.findall(r"\d+", one) != re.findall(r"\d+", other):
         return 0
     return ratio if (ratio := spelling.ratio()) > ALIKE else 0
 

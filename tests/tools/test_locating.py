@@ -22,6 +22,11 @@ async def test_the_page_picks_among_the_guesses(showing):
     unlike = command("type_text", {"target": "name", "text": "Ann"}, {"target": "name", "text": "Ann Lee"})
     assert (await grounded(unlike, tools)).arguments is None
     assert await grounded(command("select_option", {"target": "room", "option": "penthouse"}), tools) is None
+    as_choice = [command("select_option", right)]
+    typed = command("type_text", {"target": "room", "text": "single"}, rivals=as_choice)
+    assert (await grounded(typed, tools)).name == "select_option"
+    assert await grounded(command("click", {"target": "continentl"}), tools)
+    assert await grounded(command("type_text", {"target": "adress", "text": "x"}), tools)
 
     rivals = [command("scroll_to", {"heading": "prices"})]
     assert (await grounded(command("follow_link", {"link": "prices"}, rivals=rivals), tools)).name == "scroll_to"
