@@ -25,7 +25,7 @@ class Model:
     download_bytes: int = 0
     memory_bytes: int = 0
     declines: bool = True  # It can be told to say when a page lacks the answer, and will still answer when it has it.
-    conversion: int = 2  # raised when its converter's output changes, so that it is converted again
+    conversion: int = 3  # raised when its converter's output changes, so that it is converted again
 
 
 def voice(name: str | None = None) -> Model:

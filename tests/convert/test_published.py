@@ -4,12 +4,12 @@ The store converts a model again only when its `conversion` in the catalogue is 
 converter does not show here.
 
 Each tolerance lies between the error of rounding and that of a fault. The faults tried were a product that saturates,
-as signed weights do without VNNI, and attention with the wrong scale or layout.
+as 8-bit activations do without VNNI, and attention with the wrong scale or layout.
 
-                    rounding   saturation   attention
-    smollm2-360m    0.13       0.35         0.98
-    whisper-base    0.08       0.27         0.86
-    the embedder    0.02       0.06         0.39
+                    rounding   to 7 bits   saturation   attention
+    smollm2-360m    0.13       0.19        0.35         0.98
+    whisper-base    0.09       0.12        0.27         0.86
+    the embedder    0.02       0.025       0.06         0.39
 """
 
 import json

@@ -57,7 +57,7 @@ class Graph:
         self._inputs: list[Any] = []
         self._outputs: list[Any] = []
         self._mixer = self.constant(_HADAMARD)
-        self._byte_scale = self.constant(np.array(1 / 127, np.float32)), self.constant(np.array(128, np.uint8))
+        self._byte_scale = self._widest_codes()
 
     def __enter__(self) -> Self:
         return self
@@ -122,11 +122,20 @@ class Graph:
         mixed = (weight.reshape(-1, BLOCK) @ _HADAMARD).reshape(weight.shape)
         scales = np.abs(mixed).max(1) / 127 + np.float32(1e-12)
         mixed /= scales[:, None]
-        # The weights are unsigned, since onnxruntime's product of unsigned and signed bytes saturates without VNNI.
-        matrix = (np.rint(mixed, out=mixed).astype(np.int8).view(np.uint8) ^ 128).T
-        step, zero = self._byte_scale
-        product = self.op("Mul", self.op("MatMulIntegerToFloat", codes, matrix, step, scales, zero, zero), peak)
+        matrix, (step, zero) = np.rint(mixed, out=mixed).astype(np.int8).T, self._byte_scale
+        product = self.op("Mul", self.op("MatMulIntegerToFloat", codes, matrix, step, scales, zero), peak)
         return product if bias is None else self.op("Add", product, bias)
+
+    def _widest_codes(self) -> tuple[str, str]:
+        """The step and the zero of the activations' codes: 8 bits, or 7 on a CPU where 8 would overflow.
+
+        Without VNNI, an x86 CPU adds pairs of products in 16 bits. The graph tries the largest product each time that
+        it runs, so one file suits every CPU.
+        """
+        largest = self.op("MatMulInteger", np.full((4, 16), 255, np.uint8), np.full((16, 16), 127, np.int8))
+        exact = self.op("Equal", self.op("ReduceMin", largest, keepdims=0), np.array(16 * 255 * 127, np.int32))
+        step = self.op("Where", exact, np.array(1 / 127, np.float32), np.array(1 / 63, np.float32))
+        return step, self.op("Where", exact, np.array(128, np.uint8), np.array(64, np.uint8))
 
     def dense(self, x: str | tuple[str, str], weights: Weights, *names: str) -> str:
         return self.linear(x, *weights.layers(*names))
