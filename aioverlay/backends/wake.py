@@ -21,7 +21,7 @@ from aioverlay.models import catalog, loading
 
 FOLLOW_UP_SECONDS = 6.0
 CARRY_ON_SECONDS = WHEN_TRAILING_OFF + 0.3  # A turn may pause for this long, and go on.
-FIRST_LOOK = 32  # voiced frames; by then a name at the start has been said
+FIRST_LOOK = 48  # voiced frames; by then a name at the start has been said, and a word or two after it
 PAUSE = 9  # frames of silence before all of an utterance is looked at
 ENDED = 20  # frames of silence after which an utterance without a call is forgotten
 LONGEST = int(12 / FRAME_SECONDS)  # frames that are kept while talk goes on and on
@@ -81,17 +81,16 @@ class WakeGate:
         return ()
 
     async def _is_for_us(self, frames: Sequence[Frame], *, whole: bool) -> bool:
-        """Part of an utterance must have more than the name, which could still be the start of a remark about it."""
         conversation, whisper = self._conversation, await loading.load(catalog.WHISPER, Whisper)
-        names = conversation.persona.names
+        names, chosen = conversation.persona.names, conversation.speech.languages
         pcm, expected = b"".join(frame.pcm for frame in frames), whisper.expect(" ".join(names), NAME_BONUS)
-        heard = await whisper.transcribe(pcm, expected=expected, phrases=names, languages=conversation.speech.languages)
+        greetings = [word.capitalize() for word in languages.get(chosen[0]).words.greetings]
+        heard = await whisper.transcribe(pcm, expected=expected, phrases=[*names, *greetings], languages=chosen)
         text = heard.text if heard.no_speech < NOISE else ""
-        request = request_in(text, names, heard.language, heard.breaks)
-        if not whole:
-            return bool(request) and text.endswith(request or "")
+        if request_in(text, names, heard.language, heard.breaks, whole=whole) is not None:
+            return True
         stoppers = languages.get(heard.language).words.stoppers
-        return request is not None or (conversation.busy and bool(text) and set(words(text)) <= stoppers)
+        return whole and conversation.busy and bool(text) and set(words(text)) <= stoppers
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Reply):

@@ -11,8 +11,8 @@ ALIKE = 0.8  # How close the spelling of what was heard must be to the name's.
 MAX_NAME_WORDS = 3
 MAX_OPENERS = 2
 NOUN_PHRASE_WORDS = 3
-LIKELY = 0.05  # This chance of a comma sets a name off. Inside a phrase, the chance is seldom over 0.003.
-FAINT = 0.003  # The same, before a last word that was taken for a common noun, where a comma is far less expected.
+# These are chances of a comma. The more easily the words join up with the name, the higher the one that a call needs.
+FAINT, FAIR, LIKELY, CLEAR = 0.015, 0.1, 0.2, 0.6
 
 _MARKS = " ,.!?:;…—-"
 _WORD = re.compile(r"\w+(?:['’]\w+)?")
@@ -20,53 +20,73 @@ _BREAK = re.compile(r"\s*[,.!?:;…—-]")
 
 
 def request_in(
-    text: str, names: Sequence[str], language: str = ENGLISH, breaks: Mapping[int, float] | None = None
+    text: str,
+    names: Sequence[str],
+    language: str = ENGLISH,
+    breaks: Mapping[int, float] | None = None,
+    *,
+    whole: bool = True,
 ) -> str | None:
     """The text without its call, or None if it has none. A call is a name that is set off from the sentence.
 
     A transcript may lack the commas that show it. `breaks` has the chance of one at each offset. Without that,
-    the words alone decide, and more freely.
+    the words alone decide, and more freely. If the speech is not `whole`, its last words may be cut and misheard,
+    so only a clear call at its start counts.
     """
     known, found = languages.get(language).words, list(_WORD.finditer(text))
     said = [word[0].lower() for word in found]
-    chances = [1.0 if _BREAK.match(text, word.end()) else (breaks or {}).get(word.end(), 0.0) for word in found]
+    chances = [_comma_chance(text, word.end(), breaks or {}) for word in found]
     for start in range(len(said)):
         if not (count := _name_length(said[start : start + MAX_NAME_WORDS], names)):
             continue
         end = start + count
-        before, following, rest = said[:start], "".join(said[end : end + 1]), text[found[end - 1].end() :]
-        lead, trail = chances[start - 1] if before else 0, chances[end - 1]
-        is_hailed = bool(before) and set(before) <= known.openers and following not in known.grammar
-        opens = _opens_with_call(before, following, rest, trail, known) or (is_hailed and breaks is None)
-        if opens and start <= MAX_OPENERS:
-            return rest.lstrip(_MARKS)
-        if following:
-            is_call = min(lead, trail) >= LIKELY and not _may_label(before, following, rest, known)
-        else:
-            is_noun = text[found[start].start() : found[-1].end()] in map(str.lower, names)
-            ends_order = start > 2 and said[0] in known.requests and said[start - 1] not in known.grammar
-            is_call = lead >= (FAINT if is_noun else LIKELY) or (ends_order and breaks is None)
-        if is_call:
-            return rest.lstrip(_MARKS) if following and start <= MAX_OPENERS else text[: found[start - 1].end()] + rest
+        before, after, rest = said[:start], said[end:], text[found[end - 1].end() :]
+        lead, trail = chances[start - 1] if before else 1, chances[end - 1]
+        opens = start <= MAX_OPENERS and (bool(after) or set(before) <= known.openers | known.fillers)
+        if not whole and not (opens and after and trail >= CLEAR):
+            continue
+        is_set_off = _is_set_off(before, after, lead, trail, "?" in rest, known)
+        if is_set_off or (breaks is None and _reads_as_call(before, after, "?" in rest, known)):
+            return rest.lstrip(_MARKS) if opens else text[: found[start - 1].end()] + rest
     return None
 
 
-def _opens_with_call(before: Sequence[str], following: str, rest: str, trail: float, known: Words) -> bool:
-    """It weighs the words around a name: "Ada is late" speaks of her, and "Ada is it late?" to her."""
-    asks = following in known.question or (following in known.auxiliaries and rest.endswith("?"))
-    is_request = asks or following in known.requests | known.stoppers
-    if set(before) <= known.openers | known.fillers:
-        return not following or is_request or trail >= LIKELY
-    if before[0] in known.stoppers:  # "Thanks, Ada" and "Excuse me, Ada" may have lost their first comma.
-        return trail >= LIKELY
-    return len(before) == 1 and before[0] not in known.grammar and trail == 1 and is_request  # A greeting, misheard.
+def _comma_chance(text: str, offset: int, breaks: Mapping[int, float]) -> float:
+    return max(LIKELY, breaks.get(offset, 1)) if _BREAK.match(text, offset) else breaks.get(offset, 0)
 
 
-def _may_label(before: Sequence[str], following: str, rest: str, known: Words) -> bool:
-    """Commas also set off a name that explains a noun or is in a list: "My boss, Ada, is late"."""
-    asks = following in known.question | known.auxiliaries and rest.endswith("?")
+def _is_set_off(
+    before: Sequence[str], after: Sequence[str], lead: float, trail: float, has_question: bool, known: Words
+) -> bool:
+    """`lead` and `trail` are the chances of a comma before the name and after it."""
+    if before and before[-1] in known.people:  # "My boss, Ada"
+        return False
+    if not after:
+        return lead >= FAINT or set(before) <= known.openers | known.fillers
+    first = after[0]
+    inverts = first in known.auxiliaries and not known.pronouns.isdisjoint(after[1:2])  # "Ada is it", not "Ada is late"
+    asks, joins = first in known.question or inverts, first in known.conjunctions | known.prepositions
+    is_request = first in known.orders or (asks and has_question)
+    needed = 0 if first in known.orders else FAINT if is_request else FAIR if asks else CLEAR if joins else LIKELY
+    if set(before) <= known.openers | known.fillers | known.stoppers:
+        return trail >= needed
+    if is_request:
+        takes_a_name = known.prepositions | known.question | known.orders | known.requests
+        may_greet = len(before) == 1 and before[0] not in takes_a_name  # "Hey" is easily misheard.
+        return (lead >= FAINT and trail >= needed and max(lead, trail) >= FAIR) or (may_greet and trail >= FAIR)
     follows_noun = not known.determiners.isdisjoint(before[-NOUN_PHRASE_WORDS:])
-    return (follows_noun or following in known.conjunctions) and not asks and following not in known.requests
+    may_label = (follows_noun or joins) and first not in known.requests  # "The new one, Ada, is late", or a list
+    return lead >= FAINT and trail >= needed and not may_label
+
+
+def _reads_as_call(before: Sequence[str], after: Sequence[str], has_question: bool, known: Words) -> bool:
+    """By the words alone, which is enough where all speech is answered anyway."""
+    if not after:
+        return len(before) > 2 and before[0] in known.requests and before[-1] not in known.grammar
+    asks = after[0] in known.question or (after[0] in known.auxiliaries and has_question)
+    is_hailed = bool(before) and after[0] not in known.grammar
+    is_request = asks or after[0] in known.requests | known.stoppers
+    return set(before) <= known.openers | known.fillers and (is_request or is_hailed)
 
 
 def _name_length(said: Sequence[str], names: Sequence[str]) -> int:

@@ -23,6 +23,11 @@ from aioverlay.language.terms import language_of
         ("en", "Sorry Ada, I missed that.", "I missed that."),
         ("en", "That was too fast, Ada, say it again.", "That was too fast, say it again."),
         ("en", "My boss, Ada, is late.", None),
+        ("en", "Have you met my colleague, Ada?", None),
+        ("fr", "Voici mon amie, Ada.", None),
+        ("en", "Where are my keys, Ada?", "Where are my keys?"),
+        ("en", "Thanks to Ada, we won.", None),
+        ("en", "Ask Ada, what is it?", None),
         ("en", "I saw Tom, Ada, and Ann.", None),
         ("en", "Is Miss Marple, or her niece, in?", None),
         ("en", "No Ada lives here.", None),
@@ -42,15 +47,42 @@ def test_a_name_calls_only_when_it_is_spoken_to(language, text, request_):
 @pytest.mark.parametrize(
     ("left", "right", "enough", "too_little"),
     [
-        ("Which train is first", " Ada?", 0.1, 0.01),
-        ("Go back a step", " helper.", 0.01, 0.001),
-        ("Thanks Ada", " and the sauce?", 0.1, 0.01),
-        ("So Ada", " put it on.", 0.1, 0.01),
+        ("Which train is first", " Ada?", 0.02, 0.005),
+        ("Ada", " is it late?", 0.02, 0.005),
+        ("So Ada", " put it on.", 0.3, 0.1),
+        ("Ada", " read the list.", 0.3, 0.1),
+        ("Ada", " is late, is she?", 0.3, 0.1),
+        ("Thanks Ada", " and the sauce?", 0.7, 0.3),
+        ("Pay Ada", " scroll down.", 0.2, 0.05),
     ],
 )
 def test_a_comma_that_was_nearly_written_sets_a_name_off(left, right, enough, too_little):
     assert request_in(left + right, ["Ada", "Helper"], "en", {len(left): enough})
     assert request_in(left + right, ["Ada", "Helper"], "en", {len(left): too_little}) is None
+
+
+@pytest.mark.parametrize(
+    ("language", "order", "report"),
+    [
+        ("en", "Ada find the price.", "Ada found the price."),
+        ("de", "Ada lies weiter.", "Ada liest weiter."),
+        ("fr", "Ada lis la suite.", "Ada ouvre la porte."),
+        ("es", "Ada dime la hora.", "Ada abre la puerta."),
+        ("it", "Ada leggi il titolo.", "Ada continua a leggere."),
+        ("pt", "Ada leia o texto.", "Ada abre a porta."),
+        ("nl", "Ada lees verder.", "Ada leest verder."),
+    ],
+)
+def test_a_verb_that_can_only_be_an_order_needs_no_comma(language, order, report):
+    assert request_in(order, ["Ada"], language, {}) == order.removeprefix("Ada ")
+    assert request_in(report, ["Ada"], language, {}) is None
+
+
+def test_speech_that_is_still_going_on_needs_a_clear_call_at_its_start():
+    assert request_in("Ada, is it", ["Ada"], "en", {3: 0.8}, whole=False) == "is it"
+    for text, breaks in (("Ada, is it", {3: 0.3}), ("Okay, Ada.", {9: 0.9}), ("I saw Tom, Ada.", {9: 0.9})):
+        assert request_in(text, ["Ada"], "en", breaks) is not None
+        assert request_in(text, ["Ada"], "en", breaks, whole=False) is None
 
 
 @pytest.mark.parametrize(
