@@ -141,6 +141,12 @@ def large_page(name: str, path: Path, make: Callable[[], bytes]) -> None:
     timed(f"`chat --page`, {name}", AIOVERLAY, "chat", QUESTION, "-p", path, runs=1, expect="Odile")
 
 
+def summary(path: Path) -> None:
+    path.write_bytes(markdown(10_000))
+    for flags in ((), ("--read-all",)):
+        on_device(" ".join(("a summary of 10,000 words", *flags)), "Summarise this.", "-p", path, *flags, runs=1)
+
+
 def large_template(folder: Path) -> None:
     (folder / "t.txt").write_text("#{1}. ?${isLoaded}[${title}]{else}[none]{}? and some words\n" * 18_000)
     timed("`render-persona`, 1 MB template", AIOVERLAY, "render-persona", folder / "t.txt", runs=1, expect="18000.")
@@ -217,6 +223,7 @@ def rows(folder: Path, runs: int, turns: int, model: str) -> dict[str, Callable[
         "prompt": partial(on_device, "`chat PROMPT`", "What is the capital of France?", runs=runs),
         "page": partial(on_device, "`chat PROMPT --page`", QUESTIONS[0], "-p", LIGHTHOUSE, runs=min(runs, 5)),
         "serve": partial(served, runs),
+        "summary": partial(summary, folder / "long.md"),
         "long-page": partial(large_page, "40,000-word page", folder / "a.md", partial(markdown, 40_000)),
         "huge-page": partial(large_page, "400,000-word page", folder / "b.md", partial(markdown, 400_000)),
         "html": partial(large_page, "5 MB HTML page", folder / "c.html", html),

@@ -8,7 +8,8 @@ _DECLINING = {
     "en": [
         rf"(?:n't|\bnot|\bnever) {_GAP}(?:say|mention|specify|state|indicate|disclose|reveal|discuss|tell)\b",
         r"\b(?:page|site|website|webpage|article|text|document|documentation|excerpt|passage|recipe|post|thread|chapter"
-        r"|content|context|information|source|input|policy|terms|author|readme|it)\b[^.!?\n]{0,50}?"
+        r"|content|context|information|source|input|policy|terms|author|readme|table|sheet|spreadsheet|file|it)\b"
+        r"[^.!?\n]{0,50}?"
         r"(?:n't|\bnot) (?:\w+ )?(?:provide|give|contain|include|list|name|show|offer|cover|address|detail|have|explain"
         r"|describe|identify|recommend|suggest|define)\b",
         rf"(?:n't|\bnot|\bnever) {_GAP}(?:mentioned|specified|stated|provided|given|listed|indicated|disclosed|named"
