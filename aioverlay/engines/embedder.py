@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from sentencepiece import SentencePieceProcessor
 
 from aioverlay.engines import runtime
 
 Vectors = NDArray[np.float32]
 MAX_TOKENS = 128  # The model was trained on no more.
+START, END, UNKNOWN = 0, 2, 3  # XLM-R's ids. Each other piece's is one more than in the SentencePiece file.
 
 
 class Embedder:
@@ -19,7 +20,8 @@ class Embedder:
 
     def __init__(self, folder: Path) -> None:
         self._graph = runtime.open_graph(folder / "model.onnx")
-        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+        # For these 250,000 pieces, `tokenizers` takes five times the memory.
+        self._tokenizer = SentencePieceProcessor(model_proto=(folder / "sentencepiece.bpe.model").read_bytes())
         self._vector = lru_cache(8192)(self._compute)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -27,8 +29,7 @@ class Embedder:
         return np.array([self._vector(text) for text in texts])
 
     def _compute(self, text: str) -> Vectors:
-        tokens = self._tokenizer.encode(
-            text[: 20 * MAX_TOKENS], encode_special_tokens=True, padding=None, truncation=Truncation(MAX_TOKENS)
-        )
-        vector = runtime.infer(self._graph, ids=np.array([tokens.ids]))[0].ravel()
+        pieces = self._tokenizer.encode(text[: 20 * MAX_TOKENS])[: MAX_TOKENS - 2]
+        ids = [START, *(piece + 1 if piece else UNKNOWN for piece in pieces), END]
+        vector = runtime.infer(self._graph, ids=np.array([ids]))[0].ravel()
         return np.asarray(vector / np.linalg.norm(vector))

@@ -19,6 +19,10 @@ T = TypeVar("T")
 
 onnxruntime.set_seed(0)  # The voice draws random noise. With a seed, the same run makes the same sound.
 
+# The graphs run one at a time, so they share one arena. With one each, each would keep its own largest run's memory.
+_memory = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", *_memory), None)
+
 _worker = ThreadPoolExecutor(1, "inference")
 _job = threading.local()
 
@@ -30,6 +34,7 @@ def open_graph(path: Path) -> onnxruntime.InferenceSession:
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # Input shapes change from run to run, so no allocation plan is reused.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.use_env_allocators", "1")
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("session.prepack.enable_parallel", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -9,7 +9,6 @@ from aioverlay.core.errors import InputError
 from aioverlay.core.text import user_path
 
 MB = 10**6
-_WEIGHTS = ("config.json", "tokenizer.json", "model.safetensors")
 _CHAT_SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
 _CHAT = (*_CHAT_SETTINGS, "model.safetensors")
 
@@ -76,7 +75,7 @@ WHISPER = Model(
     converter="whisper",
     source="openai/whisper-base",
     revision="e37978b90ca9030d5170a5c07aadb050351a65bb",
-    files=(*_WEIGHTS, "generation_config.json"),
+    files=("config.json", "generation_config.json", "tokenizer.json", "model.safetensors"),
     download_bytes=293 * MB,
 )
 EMBEDDER = Model(
@@ -85,8 +84,8 @@ EMBEDDER = Model(
     converter="bert",
     source="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    files=_WEIGHTS,
-    download_bytes=480 * MB,
+    files=("config.json", "sentencepiece.bpe.model", "model.safetensors"),
+    download_bytes=476 * MB,
 )
 
 DEFAULTS = (DEFAULT, WHISPER, voice(), EMBEDDER)

@@ -33,4 +33,4 @@ def convert(source: Path, target: Path) -> None:
             hidden = graph.op("Gelu", graph.dense(x, weights, f"{layer}.intermediate.dense"))
             x = add_and_norm(x, hidden, f"{layer}.output")
         graph.output("vector", graph.op("ReduceMean", x, axes=[1]))
-    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    shutil.copyfile(source / "sentencepiece.bpe.model", target / "sentencepiece.bpe.model")
