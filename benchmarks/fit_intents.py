@@ -1,4 +1,4 @@
-"""Fits the intent classifier and the slot filler on their examples, and prints how they do on those left out."""
+"""Fits the intent classifier, slot filler and frames on their examples, and prints how they do on those left out."""
 
 import asyncio
 from collections import defaultdict
@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from aioverlay.answering.intents.classifier import WEIGHTS
-from aioverlay.answering.intents.examples import Example, digest, read_all
+from aioverlay.answering.intents.examples import Example, digest, read_all, read_frames
 from aioverlay.answering.intents.labels import COMMANDS, Labels, Verdict, label_of
 from aioverlay.answering.intents.likeness import Embed, Likeness, Vectors, meanings
 from aioverlay.answering.intents.slots import Slots
 from aioverlay.models.loading import load_embedder
-from benchmarks import fit_slots
+from benchmarks import fit_frames, fit_slots
 
 DIMENSIONS = 176
 WHITENING = 0.4  # How far the axes are evened out, from 0 for not at all to 1 for fully.
@@ -77,9 +77,11 @@ def fit(embed: Embed) -> None:
     fit_slots.report(examples)
     weights = fit_slots.fit(Slots(examples))
     slots = {"features": list(weights), "slot_weights": np.array(list(weights.values()), np.float16)}
-    np.savez_compressed(
-        WEIGHTS, **space, **slots, votes=votes.astype(np.float16), threshold=threshold, digest=digest(examples)
-    )
+    cases = fit_frames.cases_of(examples, read_frames())
+    weights, by_meaning = fit_frames.fit(cases, lambda texts: likeness.projected(meanings(embed, texts)))
+    frames = {"frame_features": list(weights), "frame_weights": np.array(list(weights.values()), np.float16)}
+    rest = {"frame_meaning": by_meaning, "votes": votes.astype(np.float16), "threshold": threshold}
+    np.savez_compressed(WEIGHTS, **space, **slots, **frames, **rest, digest=digest(examples + read_frames()))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How often the installed command picks the right tool, with the right arguments.
 
-Each page of questions/tool_pages gets one conversation in a real Chromium, with the real time and git servers on offer
+Each page of the folder `--pages` gets one conversation in a real Chromium, with the real time and git servers on offer
 throughout. A request is right if it leads to one call, of a tool that matches `tool`, whose arguments match the
 patterns in `args`, and which succeeds or stops at a question of consent. An argument that has no pattern must be left
 out, or have its usual value. Only totals are printed. Options that are not listed here are passed on to the command:
@@ -67,9 +67,9 @@ def make_repository(folder: Path) -> None:
     git("add", "README.md")
 
 
-def run(items: list[Record], options: list[str]) -> Iterator[Record]:
+def run(items: list[Record], folder_of_pages: Path, options: list[str]) -> Iterator[Record]:
     """An item's `before` is said first, and is not marked."""
-    pages = {f"/{path.stem}": path.read_text("utf-8") for path in (FOLDER / "tool_pages").glob("*.html")}
+    pages = {f"/{path.stem}": path.read_text("utf-8") for path in folder_of_pages.glob("*.html")}
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         WebServer(pages) as web,
@@ -104,11 +104,12 @@ def totals(records: list[Record]) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--requests", type=Path, default=FOLDER / "tools.jsonl", metavar="FILE")
+    parser.add_argument("--pages", type=Path, default=FOLDER / "tool_pages", metavar="FOLDER")
     parser.add_argument("--replies", type=Path, default=os.devnull, metavar="FILE", help="write each reply and mark")
     chosen, options = parser.parse_known_args()
     records = []
     with chosen.replies.open("w", encoding="utf-8") as file:
-        for record in run(read_lines(chosen.requests), options):
+        for record in run(read_lines(chosen.requests), chosen.pages, options):
             print(json.dumps(record | {"right": is_right(record)}, ensure_ascii=False), file=file, flush=True)
             records.append(record)
     print(*totals(records), sep="\n")

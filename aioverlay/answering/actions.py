@@ -6,15 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from aioverlay.answering import prompts
-from aioverlay.answering.intents import Intent
+from aioverlay.answering.intents import Intent, Intents
 from aioverlay.answering.intents.labels import COMMANDS
-from aioverlay.answering.intents.slots import SURE
-from aioverlay.core.tools import Tool
+from aioverlay.answering.intents.slots import SURE, split
+from aioverlay.core.tools import Mention, Tool
 from aioverlay.core.transcript import Turn
+from aioverlay.engines import runtime
 from aioverlay.engines.chat import Message
 
 TRUSTED = 0.4  # A likelier command that names nothing on the page, such as a search, gives way to no rival.
 PLAUSIBLE = 0.2  # the least chance of the guesses that fit the page, for the page to settle anything
+SETTLED, CERTAIN = 0.55, 0.8  # Above these, a command that fits the page and any other intent get no second opinion.
+CLEAR_FRAME, LIKELY_FRAME, POSSIBLE_FRAME = 0.7, 0.4, 0.2  # chances that the words around a name are an order
 ORDER_SCHEMA = {
     "type": "object",
     "properties": {"tool": {"enum": ["browser", "answer"]}},
@@ -44,6 +47,8 @@ def in_context(intent: Intent, earlier: Sequence[Turn]) -> Intent:
     searching = last and GOING_ON.get(last.name) == "next_match" and last in earlier[-1].actions
     if searching and intent.probability < LIKELY and any(rival.name in ONWARD for rival in intent.rivals):
         return Intent("next_match", intent.probability, {})
+    if searching and action == "skip_section":
+        return Intent("next_match", intent.probability, {})
     if intent.name != "control_reading":
         return intent
     if action in ("next", "resume") and last and last.name in GOING_ON:
@@ -51,6 +56,39 @@ def in_context(intent: Intent, earlier: Sequence[Turn]) -> Intent:
     if action in ("next", "resume") and not earlier:
         return Intent("scroll", intent.probability, {"direction": "down"})
     return Intent(NOT_READING[action], intent.probability, {}) if action in NOT_READING else intent
+
+
+async def on_the_page(
+    request: str, intent: Intent, tools: Sequence[Tool], intents: Intents
+) -> tuple[Intent | None, bool]:
+    """The command that fits the page best, and whether it is so clear that the model need not be asked if it is one.
+
+    There are two opinions: that of the whole request, and that of the words around a thing that it names.
+    """
+    found, ordered = await grounded(intent, tools), intent.name in COMMANDS - {"quiet"}
+    if found and found.arguments and ordered and found.probability > SETTLED:
+        return found, True
+    clear = bool(found and _is_clear(found, intent))
+    orders = [
+        await runtime.run(intents.about, request, mention)
+        for mention in await _mentions(request, intent, tools)
+        if mention.alone or not found
+    ]
+    if not (best := max(orders, key=lambda each: each.probability, default=None)):
+        return found, clear
+    if best.probability > (LIKELY_FRAME if ordered or clear else CLEAR_FRAME):
+        return best, True
+    return (best, False) if best.probability > POSSIBLE_FRAME and not (found and ordered) else (found, ordered)
+
+
+async def _mentions(request: str, intent: Intent, tools: Sequence[Tool]) -> list[Mention]:
+    """What no tool seems able to do may be a button's whole name, but "Buy it" must not press "Buy now"."""
+    naming = {tool.name: tool.mentioned for tool in tools if tool.mentioned}
+    limit = 1 if intent.name in naming else TRUSTED if intent.name in COMMANDS - {"unsupported"} else CERTAIN
+    if not naming or intent.probability > limit:
+        return []
+    found = await next(iter(naming.values()))(split(request))
+    return [each for each in found if each.share == 1 or intent.name != "unsupported"]
 
 
 async def grounded(intent: Intent, tools: Sequence[Tool]) -> Intent | None:
@@ -76,7 +114,7 @@ async def grounded(intent: Intent, tools: Sequence[Tool]) -> Intent | None:
     return None
 
 
-def is_clear(found: Intent, intent: Intent) -> bool:
+def _is_clear(found: Intent, intent: Intent) -> bool:
     """Whether a command that fits the page needs no model's word that it is one. Consent guards all but scrolling."""
     doubted = intent.doubt and intent.doubt.name == found.name and found.probability > TRUSTED
     nearly = found.name != "scroll_to" and (doubted or found.probability > 2 * intent.probability)

@@ -38,9 +38,9 @@ async def plan(desk: Desk, request: str, *, thorough: bool = False) -> Plan:
         return _computed(desk, intent, planned)
 
     intent = actions.in_context(await _intent(desk, request), desk.earlier)
-    found = await actions.grounded(intent, context.tools)
+    found, clear = await actions.on_the_page(request, intent, context.tools, Intents((await desk.embedder()).embed))
     act = _command(desk, request, found) if found else None
-    if found and act and actions.is_clear(found, intent):
+    if act and clear:
         return act
     planned = _command(desk, request, intent) or await _in_words(desk, request, intent, thorough)
     if thorough:  # The turn has been planned once, and is known to need no tool.

@@ -1,6 +1,6 @@
 """Something that the model may do, declared once for all backends, and the questions that it may raise."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -12,6 +12,21 @@ from aioverlay.core.sound import Audio
 Say = Callable[[str, Audio | None], None]  # It adds text, and its sound, to the reply.
 Recital = Callable[[Say], Awaitable[None]]
 Locate = Callable[[Sequence[dict[str, str]]], Awaitable[list[str]]]
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Words of a request that name a thing on the page, with the tool that works it and the arguments that name it."""
+
+    tool: str
+    arguments: Mapping[str, str]
+    span: range
+    share: float  # of the thing's label, that the words have
+    beside: range = range(0)  # the words that name an option's menu
+    alone: bool = True  # No other thing of its kind fits the words as well.
+
+
+Mentioned = Callable[[Sequence[str]], Awaitable[list[Mention]]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +51,7 @@ class Tool:
     The first line of a `builtin` tool's result is a sentence that can be spoken as the whole reply.
     `owed` gives the arguments of a call whose question the user has just answered, if there is one.
     `locate` names what each of several guesses at the arguments would act on, or gives "", and does nothing.
+    `mentioned` finds the page's things among a request's words. The tools that work such things share it.
     """
 
     name: str
@@ -45,6 +61,7 @@ class Tool:
     builtin: bool = False
     owed: Callable[[], dict[str, Any] | None] = field(default=lambda: None, repr=False)
     locate: Locate | None = field(default=None, repr=False)
+    mentioned: Mentioned | None = field(default=None, repr=False)
 
     @property
     def closed_parameters(self) -> dict[str, Any]:

@@ -56,12 +56,16 @@ FINDERS: dict[str, Callable[..., object]] = {
 }
 
 
+async def contents_of(scope: Scope) -> Contents:
+    with suppress(AioverlayError):
+        if (tab := await scope.tab()) and not tab.dialogs.sentence:
+            return Contents(scope.need_page().links, await Controls(tab).all(), await Controls(tab).headings())
+    return Contents([], [], [])
+
+
 def locator(scope: Scope, tool: str) -> Locate | None:
     async def locate(guesses: Sequence[dict[str, str]]) -> list[str]:
-        contents = Contents([], [], [])
-        with suppress(AioverlayError):
-            if (tab := await scope.tab()) and not tab.dialogs.sentence:
-                contents = Contents(scope.need_page().links, await Controls(tab).all(), await Controls(tab).headings())
+        contents = await contents_of(scope)
         return [_place(FINDERS[tool], contents, guess) for guess in guesses]
 
     return locate if tool in FINDERS else None

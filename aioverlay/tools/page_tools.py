@@ -1,12 +1,14 @@
 """What the model may do with pages, declared once for all backends."""
 
 from dataclasses import replace
+from functools import partial
 
 from aioverlay.core.tools import Tool
 from aioverlay.tools.consent import Consent
 from aioverlay.tools.declare import builtin, choice, text
 from aioverlay.tools.forms import Forms
 from aioverlay.tools.locating import locator
+from aioverlay.tools.mentions import mentioned
 from aioverlay.tools.navigation import Navigation
 from aioverlay.tools.reading import Reading
 from aioverlay.tools.scope import Scope
@@ -85,4 +87,8 @@ def page_tools(scope: Scope, consent: Consent, search_url: str) -> list[Tool]:
         ),
         builtin(viewing.look, "Take a screenshot of the open tab, only when the user asks you to look at it."),
     ]
-    return [replace(tool, locate=locator(scope, tool.name)) for tool in tools]
+    naming = partial(mentioned, scope)
+    return [
+        replace(tool, locate=locate, mentioned=naming) if (locate := locator(scope, tool.name)) else tool
+        for tool in tools
+    ]

@@ -8,7 +8,7 @@ import pytest
 
 from aioverlay.answering.intents import ACTIONS, Intent, Intents
 from aioverlay.answering.intents.classifier import WEIGHTS
-from aioverlay.answering.intents.examples import digest, read_all
+from aioverlay.answering.intents.examples import digest, read_all, read_frames
 from aioverlay.answering.intents.labels import COMMANDS
 from aioverlay.answering.intents.likeness import words
 from aioverlay.models.loading import load_embedder
@@ -41,7 +41,7 @@ def no_model(texts):
 
 def test_the_weights_were_fitted_on_these_examples():
     with np.load(WEIGHTS) as saved:
-        assert str(saved["digest"]) == digest(EXAMPLES), "Run: python -m benchmarks.fit_intents"
+        assert str(saved["digest"]) == digest(EXAMPLES + read_frames()), "Run: python -m benchmarks.fit_intents"
 
 
 def test_no_utterance_is_an_example_twice():

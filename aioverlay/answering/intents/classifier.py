@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from aioverlay.answering.intents import frames
 from aioverlay.answering.intents.examples import FOLDER, read_all
 from aioverlay.answering.intents.labels import ACTIONS, Labels
 from aioverlay.answering.intents.likeness import Embed, Likeness, Vectors, meanings, words
-from aioverlay.answering.intents.slots import Guess, Slots, settled
+from aioverlay.answering.intents.slots import Guess, Slots, settled, split
+from aioverlay.core.tools import Mention
 
 WEIGHTS = FOLDER / "weights.npz"
 SHOWN_EXAMPLES = 3
+PART_OF_A_NAME = 0.25  # the most that an order loses of its chance, for having only some of a name
+LIKELY_TEXT = 0.6  # Once its field is known, a likelier guess at a text needs no language model.
 RIVAL_SCORE, RIVAL_SHARE = 0.15, 0.42  # the least score of a rival, and the least share of the winner's
 
 
@@ -58,6 +62,21 @@ class Intents:
         close = sorted((name for name in ACTIONS - {best.name} if totals[name] > least), key=lambda name: -totals[name])
         return replace(best, rivals=[fitted.intent(name, utterance, likeness) for name in close])
 
+    def about(self, utterance: str, mention: Mention) -> Intent:
+        """The utterance as an order about a thing that it names. Its probability is the chance that it is one."""
+        fitted, said = _fitted(), split(utterance)
+        frame = frames.framed(said, mention.span, mention.beside)
+        meaning = fitted.likeness.projected(meanings(self._embed, [frame])[0])
+        chance = frames.chances(frame, meaning, fitted.frame_weights, fitted.frame_meaning)[mention.tool]
+        chance *= 1 - PART_OF_A_NAME * (1 - mention.share)
+        name = " ".join(said[at] for at in mention.span)
+        if mention.tool != "type_text":
+            return Intent(mention.tool, chance, mention.arguments)
+        likeness = fitted.likeness.to(utterance, meanings(self._embed, [utterance])[0])
+        guesses = fitted.slots.guesses(mention.tool, utterance, fitted.slot_weights, name)
+        filled = next((each.arguments | dict(mention.arguments) for each in guesses if each.chance > LIKELY_TEXT), None)
+        return replace(fitted.intent(mention.tool, utterance, likeness), probability=chance, arguments=filled)
+
 
 class _Fitted:
     """The examples, with what benchmarks/fit_intents.py worked out for them."""
@@ -70,6 +89,8 @@ class _Fitted:
             centre, axes, points = (saved[name].astype(np.float32) for name in ("centre", "axes", "points"))
             self.votes, self.threshold = saved["votes"].astype(np.float32), float(saved["threshold"])
             self.slot_weights = dict(zip(saved["features"].tolist(), saved["slot_weights"], strict=True))
+            self.frame_weights = dict(zip(saved["frame_features"].tolist(), saved["frame_weights"], strict=True))
+            self.frame_meaning = saved["frame_meaning"].astype(np.float32)
         self.likeness = Likeness([example.utterance for example in self.examples], centre, axes, points)
 
     def intent(self, name: str, utterance: str, likeness: Vectors) -> Intent:

@@ -26,6 +26,10 @@ def read_all() -> list[Example]:
     return [example for path in sorted(FOLDER.glob("*.tsv")) for example in read(path)]
 
 
+def read_frames() -> list[Example]:
+    return read(FOLDER / "frames.txt")
+
+
 def digest(examples: Sequence[Example]) -> str:
     """Kept with the weights, to tell whether they were fitted on these examples."""
     rows = [(example.intent, example.utterance, example.arguments) for example in examples]

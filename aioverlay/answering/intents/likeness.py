@@ -33,8 +33,11 @@ class Likeness:
         self._centre, self._axes, self._points = centre, axes, unit(points)
         self._overlaps = [(weight, Overlap(utterances, grams)) for grams, weight in _WORDING.items()]
 
+    def projected(self, meaning: Vectors) -> Vectors:
+        return unit((meaning - self._centre) @ self._axes)
+
     def to(self, utterance: str, meaning: Vectors) -> Vectors:
-        near = np.exp(self._points @ unit((meaning - self._centre) @ self._axes) - 1)
+        near = np.exp(self._points @ self.projected(meaning) - 1)
         return np.asarray(near + sum(weight * each.to(utterance) for weight, each in self._overlaps), np.float32)
 
 
@@ -61,7 +64,7 @@ class Overlap:
         return np.asarray(shared / np.sqrt(self._sizes * max(len(grams), 1)))
 
 
-def _word_grams(said: Sequence[str]) -> set[str]:
+def word_grams(said: Sequence[str]) -> set[str]:
     return {*said, *map(" ".join, pairwise(["^", *said, "$"]))}
 
 
@@ -71,9 +74,9 @@ def letter_grams(said: Sequence[str]) -> set[str]:
     return {word[at : at + size] for word in marked for size in (3, 4) for at in range(len(word) - size + 1)}
 
 
-def _openings(said: Sequence[str]) -> set[str]:
+def openings(said: Sequence[str]) -> set[str]:
     """The first words say most about whether a sentence orders or asks."""
     return {" ".join(said[:size]) for size in (1, 2, 3)}
 
 
-_WORDING = {_word_grams: 0.15, letter_grams: 0.15, _openings: 0.1}  # Meaning weighs 1. Chosen by cross-validation.
+_WORDING = {word_grams: 0.15, letter_grams: 0.15, openings: 0.1}  # Meaning weighs 1. Chosen by cross-validation.

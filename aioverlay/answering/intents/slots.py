@@ -47,6 +47,10 @@ class Options:
     values: list[str]
     uses: Vectors
 
+    def only(self, value: str) -> "Options":
+        rows = [row for row, each in enumerate(self.values) if each == value]
+        return Options(self.slot, [value] * len(rows), self.uses[rows])
+
 
 class Slots:
     """The slots and the features that the examples give rise to. Weights have a row for each feature.
@@ -73,14 +77,21 @@ class Slots:
             start, self.width = self.width, self.width + ROLES + len(values)
             self.of[intent].append(Slot(name, values, list(range(start, self.width))))
 
-    def guesses(self, intent: str, utterance: str, weights: dict[str, Vectors]) -> list[Guess]:
-        """The likeliest arguments, the best first. Those that take a language model are left out."""
+    def guesses(self, intent: str, utterance: str, weights: dict[str, Vectors], target: str = "") -> list[Guess]:
+        """The likeliest arguments, the best first. Those that take a language model are left out.
+
+        `target` is the words that are known to be that argument.
+        """
         if not (intent in self.of and 0 < len(_bare(utterance)) <= MAX_WORDS):
             return []
         utterance = self._parted(intent, utterance.strip())
         zero = np.zeros(self.width, np.float32)
         scores = np.array([sum((weights.get(name, zero) for name in word), zero) for word in self.features(utterance)])
         options = self.options(intent, utterance)
+        if target:
+            options = [each.only(_trimmed(target)) if each.slot.name == "target" else each for each in options]
+        if not all(each.values for each in options):
+            return []
         chances, totals = likelihoods(options, scores), defaultdict[tuple[tuple[str, str], ...], float](float)
         # A constant that stands alone may miss the sense of a word that is new.
         familiar = self._carriers.union(*(slot.constants for slot in self.of[intent])).issuperset(_bare(utterance))
@@ -156,6 +167,10 @@ def likelihoods(options: Sequence[Options], scores: Vectors) -> Vectors:
         total = np.where(along(one.uses[:, :, 1] @ other.uses[:, :, 1].T, axis, other_axis), -np.inf, total)
     chances = np.exp(total - total.max())
     return np.asarray(chances / chances.sum())
+
+
+def split(text: str) -> list[str]:
+    return _WORD.findall(text)
 
 
 def _bare(text: str) -> list[str]:
