@@ -30,7 +30,9 @@ def cases_of(examples: Sequence[Example], written: Sequence[Example]) -> list[Ca
     orders = {(frame, name): 1.0 for example in examples for frame, name in _order_frames(example)}
     orders |= {(each.utterance, each.intent): WRITTEN_WEIGHT for each in written}
     taken = {words(frame) for frame, _ in orders}
-    cases = [(frame, name, weight * (1 if name == "none" else ORDER_WEIGHT)) for (frame, name), weight in orders.items()]
+    cases = [
+        (frame, name, weight * (1 if name == "none" else ORDER_WEIGHT)) for (frame, name), weight in orders.items()
+    ]
     return cases + [(frame, "none", weight) for frame, weight in drawn.items() if words(frame) not in taken]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 from typing import Any
 
-from aioverlay.answering import actions, own_tools, tool_loop
+from aioverlay.answering import actions, own_tools, prompts, tool_loop
 from aioverlay.answering.plans import Act, Ask
 from aioverlay.answering.writer import Pieces, Writer, once
 from aioverlay.core.tools import ToolResult
@@ -16,8 +16,13 @@ CALL_TOKENS = 1024
 
 
 async def is_order(writer: Writer, request: str) -> bool:
-    written = await writer.choice(writer.aside, actions.order_prompt(request), actions.ORDER_SCHEMA)
-    return bool(json.loads(written)["tool"] == "browser")
+    """The model's first word tells. Its instructions are read once, and kept on disk."""
+    if writer.local:
+        await writer.local.scratch.recall_prefix(prompts.IS_IT_AN_ORDER)
+    async with aclosing(
+        writer.aside.generate(actions.order_prompt(request), Sampling(), max_tokens=CALL_TOKENS)
+    ) as said:
+        return str(await anext(said, "")).strip().casefold().startswith("order")
 
 
 async def act(writer: Writer, plan: Act) -> Pieces:

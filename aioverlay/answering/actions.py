@@ -17,13 +17,7 @@ from aioverlay.engines.chat import Message
 TRUSTED = 0.4  # A likelier command that names nothing on the page, such as a search, gives way to no rival.
 PLAUSIBLE = 0.2  # the least chance of the guesses that fit the page, for the page to settle anything
 SETTLED, CERTAIN = 0.55, 0.8  # Above these, a command that fits the page and any other intent get no second opinion.
-CLEAR_FRAME, LIKELY_FRAME, POSSIBLE_FRAME = 0.7, 0.4, 0.2  # chances that the words around a name are an order
-ORDER_SCHEMA = {
-    "type": "object",
-    "properties": {"tool": {"enum": ["browser", "answer"]}},
-    "required": ["tool"],
-    "additionalProperties": False,
-}
+CLEAR_FRAME, LIKELY_FRAME, POSSIBLE_FRAME = 0.7, 0.4, 0.3  # chances that the words around a name are an order
 ONLY_TELLING = ("list_links",)  # These change nothing, so they need less evidence than other commands.
 NEEDS_VISION = ("look",)
 # Words such as "next" and "go back" mean one thing while a text is being read aloud, and another at other times.
@@ -123,7 +117,7 @@ def _is_clear(found: Intent, intent: Intent) -> bool:
 
 def order_prompt(request: str) -> list[Message]:
     """For a request that the classifier could not tell from an order."""
-    return [{"role": "system", "content": prompts.IS_IT_AN_ORDER}, prompts.user(request)]
+    return [{"role": "system", "content": prompts.IS_IT_AN_ORDER}, prompts.user(f'"{request}" ->')]
 
 
 def arguments_prompt(tool: Tool, request: str, intent: Intent) -> list[Message]:

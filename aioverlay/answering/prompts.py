@@ -33,11 +33,24 @@ AS_JSON = "Reply in JSON that fits this schema:"
 FROM_THE_TEXT = "A field that the text says nothing about is null. Fill in the others from the text."
 ARGUMENTS = "You turn a user's request into a tool's arguments, as JSON. Copy names and text from the request."
 PICK_TOOL = "Pick the tool for the user's request. Reply in JSON."
-IS_IT_AN_ORDER = (
-    f"{PICK_TOOL}\n"
-    "browser: Clicks, ticks, fills in or selects something in the open form, or scrolls to a section\n"
-    "answer: Answers a question, or tells, explains, summarises, recommends or writes something"
-)
+IS_IT_AN_ORDER = """The user speaks to an assistant that works a web page for them. Say what the message is.
+order: it gives a choice or a value for the form, or wants something pressed, ticked or scrolled to
+question: it wants information or an explanation, or is only a remark
+
+Examples:
+"I'm vegetarian, so that one" -> order
+"parking charges" -> question
+"seat window" -> order
+"is express any faster" -> question
+"nickname: Bo" -> order
+"we stayed in a twin last year" -> question
+"Friday suits me" -> order
+"explain the refund section" -> question
+"I want the bit on fees" -> order
+"don't press send yet" -> question
+"no newsletter thanks" -> order
+"was kostet die Suite" -> question
+"je prends le bleu" -> order"""
 OWN_ARGUMENTS = 'The current folder is ".". Leave out optional arguments that the user does not give.'
 
 
