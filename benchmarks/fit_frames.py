@@ -14,6 +14,7 @@ from aioverlay.language import languages
 
 EPOCHS, RATE, MEANING_RATE = 10, 0.08, 0.3
 DROPOUT = 0.3
+PADDED = 0.5  # the share of orders that are also shown after other words
 ORDER_WEIGHT = 2  # Orders are few among the examples, but not among the requests that name a thing on the page.
 WRITTEN_WEIGHT = 2  # of a frame that was written as one
 LEAST_WEIGHT = 0.03
@@ -29,6 +30,10 @@ def cases_of(examples: Sequence[Example], written: Sequence[Example]) -> list[Ca
     examples = [*examples, *_with_other_texts(examples, draw)]
     orders = {(frame, name): 1.0 for example in examples for frame, name in _order_frames(example)}
     orders |= {(each.utterance, each.intent): WRITTEN_WEIGHT for each in written}
+    texts = [each.arguments["text"] for each in examples if each.intent == "type_text"]
+    for frame, name in list(orders):  # Words that are new must not be a sign that a frame is no order.
+        if name != "none" and len(split(frame)) > 2 and draw.random() < PADDED:
+            orders[f"{draw.choice(texts)}, {frame}", name] = 0.5
     taken = {words(frame) for frame, _ in orders}
     cases = [
         (frame, name, weight * (1 if name == "none" else ORDER_WEIGHT)) for (frame, name), weight in orders.items()
@@ -77,7 +82,7 @@ def _order_frames(example: Example) -> Iterator[tuple[str, str]]:
 
 
 def _other_frames(example: Example, draw: random.Random) -> Iterator[str]:
-    """Any other words might be names on some page, though the request is no order about them. So might part of a name."""
+    """Any other words, or part of a name, might name a thing on some page. The request is no order about that."""
     said, spans = split(example.utterance), _spans(example)
     small = {word for code in languages.CODES for word in languages.get(code).words.grammar}
     places = range(len(said))

@@ -17,7 +17,10 @@ from aioverlay.engines.chat import Message
 TRUSTED = 0.4  # A likelier command that names nothing on the page, such as a search, gives way to no rival.
 PLAUSIBLE = 0.2  # the least chance of the guesses that fit the page, for the page to settle anything
 SETTLED, CERTAIN = 0.55, 0.8  # Above these, a command that fits the page and any other intent get no second opinion.
-CLEAR_FRAME, LIKELY_FRAME, POSSIBLE_FRAME = 0.7, 0.4, 0.3  # chances that the words around a name are an order
+# Chances that the words around a name are an order: enough alone, enough if the whole request seems one too, enough to
+# ask the model, and too little for that even if the whole request is nearly one.
+CLEAR_FRAME, LIKELY_FRAME, POSSIBLE_FRAME, NO_FRAME = 0.7, 0.4, 0.33, 0.02
+RIVAL_SHARE = 0.33
 ONLY_TELLING = ("list_links",)  # These change nothing, so they need less evidence than other commands.
 NEEDS_VISION = ("look",)
 # Words such as "next" and "go back" mean one thing while a text is being read aloud, and another at other times.
@@ -70,9 +73,22 @@ async def on_the_page(
     ]
     if not (best := max(orders, key=lambda each: each.probability, default=None)):
         return found, clear
+    if any(_contests(each, best) for each in orders):
+        best = replace(best, arguments=None)
     if best.probability > (LIKELY_FRAME if ordered or clear else CLEAR_FRAME):
         return best, True
-    return (best, False) if best.probability > POSSIBLE_FRAME and not (found and ordered) else (found, ordered)
+    if found and ordered:
+        return found, True
+    if best.probability > POSSIBLE_FRAME:
+        return best, False
+    return found if best.probability > NO_FRAME else None, False
+
+
+def _contests(order: Intent, best: Intent) -> bool:
+    """Whether it is for another option of the same menu, as in "tea rather than coffee". The model tells which."""
+    one, other = order.arguments or {}, best.arguments or {}
+    rival = "option" in one and one != other and one["target"] == other.get("target")
+    return rival and order.probability > RIVAL_SHARE * best.probability
 
 
 async def _mentions(request: str, intent: Intent, tools: Sequence[Tool]) -> list[Mention]:

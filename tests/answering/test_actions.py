@@ -13,6 +13,7 @@ from aioverlay.core.transcript import Action, Turn
         (("scroll", {"direction": "up"}), ("control_reading", {"action": "resume"}), ("scroll", {"direction": "up"})),
         (("find_text", {"text": "x"}), ("control_reading", {"action": "next"}), ("next_match", {})),
         (("read_aloud", {}), ("control_reading", {"action": "next"}), ("control_reading", {"action": "next"})),
+        (("find_text", {"text": "x"}), ("control_reading", {"action": "skip_section"}), ("next_match", {})),
         (("read_aloud", {}), ("go_back", {}), ("control_reading", {"action": "back"})),
         (("reload", {}), ("go_back", {}), ("go_back", {})),
         (("reload", {}), ("control_reading", {"action": "repeat"}), ("repeat", {})),

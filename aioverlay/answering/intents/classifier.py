@@ -65,9 +65,12 @@ class Intents:
     def about(self, utterance: str, mention: Mention) -> Intent:
         """The utterance as an order about a thing that it names. Its probability is the chance that it is one."""
         fitted, said = _fitted(), split(utterance)
-        frame = frames.framed(said, mention.span, mention.beside)
-        meaning = fitted.likeness.projected(meanings(self._embed, [frame])[0])
-        chance = frames.chances(frame, meaning, fitted.frame_weights, fitted.frame_meaning)[mention.tool]
+        # A word of a menu's name may be there by chance, so the frame is also tried with that word left in.
+        tried = list({frames.framed(said, mention.span, beside) for beside in (mention.beside, range(0))})
+        chance = max(
+            frames.chances(frame, meaning, fitted.frame_weights, fitted.frame_meaning)[mention.tool]
+            for frame, meaning in zip(tried, fitted.likeness.projected(meanings(self._embed, tried)), strict=True)
+        )
         chance *= 1 - PART_OF_A_NAME * (1 - mention.share)
         name = " ".join(said[at] for at in mention.span)
         if mention.tool != "type_text":
