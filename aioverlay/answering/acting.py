@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from typing import Any
 
 from aioverlay.answering import actions, own_tools, prompts, tool_loop
 from aioverlay.answering.plans import Act, Ask
 from aioverlay.answering.writer import Pieces, Writer, once
-from aioverlay.core.tools import ToolResult
+from aioverlay.core.tools import Tool, ToolResult
 from aioverlay.engines.chat import NoVisionError, Sampling, ToolCall
 
 CALL_TOKENS = 1024
@@ -67,8 +67,15 @@ async def _own_call(writer: Writer, plan: Ask) -> ToolCall | None:
         and -math.inf < await writer.absence(plan.otherwise.messages) < 0
     ):
         return None
+    call = await _chosen_call(writer, plan, plan.tools)
+    if call and own_tools.invents_a_number(call, plan.tools, plan.request, writer.desk.earlier):
+        return await _chosen_call(writer, plan, [tool for tool in plan.tools if tool.name != call.name]) or call
+    return call
+
+
+async def _chosen_call(writer: Writer, plan: Ask, among: Sequence[Tool]) -> ToolCall | None:
     messages = own_tools.choice_prompt(plan.tools, plan.request, writer.desk.earlier)
-    name = json.loads(await writer.choice(writer.chooser, messages, own_tools.choice_schema(plan.tools)))["tool"]
+    name = json.loads(await writer.choice(writer.chooser, messages, own_tools.choice_schema(among)))["tool"]
     if not (tool := next((tool for tool in plan.tools if tool.name == name), None)):
         return None
     messages = own_tools.call_prompt(plan.tools, plan.request, writer.desk.earlier)

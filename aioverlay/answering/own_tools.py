@@ -11,14 +11,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from babel import Locale
 
 from aioverlay.answering import prompts
 from aioverlay.answering.intents import ACTIONS, Intent
-from aioverlay.answering.intents.likeness import Overlap, letter_grams
+from aioverlay.answering.intents.likeness import Overlap, letter_grams, words
 from aioverlay.core.text import one_line
 from aioverlay.core.tools import Tool
 from aioverlay.core.transcript import Turn
-from aioverlay.engines.chat import Message
+from aioverlay.engines.chat import Message, ToolCall
+from aioverlay.language import languages
+from aioverlay.language.numerals import spelled
+from aioverlay.language.terms import language_of
 
 if TYPE_CHECKING:
     from aioverlay.engines.embedder import Embedder
@@ -75,6 +79,19 @@ def call_prompt(tools: Sequence[Tool], request: str, earlier: Sequence[Turn]) ->
     return [{"role": "system", "content": prompts.OWN_ARGUMENTS}, prompts.user("\n".join(said))]
 
 
+def invents_a_number(call: ToolCall, tools: Sequence[Tool], request: str, earlier: Sequence[Turn]) -> bool:
+    """Whether the call needs a number where the user gave none, which is a sign that it is of the wrong tool."""
+    said = " ".join([*(said for said, _ in _followed(tools, request, earlier)), request])
+    required = next(tool for tool in tools if tool.name == call.name).parameters.get("required", ())
+    needed = [str(value) for name, value in json.loads(call.arguments).items() if name in required]
+    if not any(value[:1].isdigit() for value in needed) or any(map(str.isdigit, said)):
+        return False
+    language = languages.get(language_of(said))
+    periods = Locale(language.code).day_periods["format"]["wide"]
+    numbers = [*(spelled(number, language) for number in range(101)), periods.get("noon"), periods.get("midnight")]
+    return set(words(said)).isdisjoint(words(number)[-1] for number in numbers if number)
+
+
 def brief(tool: Tool) -> Tool:
     """The tool with a declaration that is quick to read. Its arguments are still checked against the whole one."""
     required, properties = tool.parameters.get("required", ()), {}
@@ -98,9 +115,16 @@ def _signature(tool: Tool, tools: Sequence[Tool]) -> str:
     return f"{tool.name}({one_line(', '.join(own), SUMMARY_CHARS)})" if own else tool.name
 
 
+def _leans(said: Sequence[str]) -> bool:
+    classes = [languages.get(code).words for code in languages.CODES]
+    return 0 < len(said) <= FOLLOW_UP_WORDS and any(
+        said[0] in each.conjunctions | each.prepositions or each.pointing.intersection(said[:2]) for each in classes
+    )
+
+
 def _followed(tools: Sequence[Tool], request: str, earlier: Sequence[Turn]) -> list[tuple[str, str]]:
-    """The last request and its tool, if that was one of these and this one is as short as "And in Paris?"."""
-    if len(earlier) < 2 or len(request.split()) > FOLLOW_UP_WORDS:
+    """The last request and its tool, if that was one of these and this one leans on it, as "And in Paris?" does."""
+    if len(earlier) < 2 or not _leans(words(request)):
         return []
     used = [action.name for action in earlier[-1].actions if any(tool.name == action.name for tool in tools)]
     return [(earlier[-2].text, name) for name in used[-1:]]

@@ -7,8 +7,6 @@ from functools import cache
 
 from aioverlay.core.tools import Mention
 from aioverlay.language import languages
-from aioverlay.language.numerals import spelled
-from aioverlay.language.terms import language_of
 from aioverlay.tools.locating import Contents, contents_of
 from aioverlay.tools.matching import words
 from aioverlay.tools.scope import Scope
@@ -38,7 +36,7 @@ def mentions(contents: Contents, said: Sequence[str]) -> list[Mention]:
         if menu.options and (beside := request.run(menu.label)[0])
         for option in menu.options[:MAX_NUMBERS]
         if (number := option.partition(" ")[0]).isdecimal() and len(number) < 3
-        if (span := request.run(spelled(int(number), languages.get(language_of(" ".join(said)))), beside)[0])
+        if (span := request.run(_spelled(int(number), said), beside)[0])
     ]
     fullest: dict[tuple[str, range], Mention] = {}
     ranked = sorted(found, key=lambda each: (-each.share, -len(each.span) - len(each.beside)))
@@ -48,6 +46,12 @@ def mentions(contents: Contents, said: Sequence[str]) -> list[Mention]:
             fullest[each.tool, each.span] = replace(first, alone=False)
     kept = [each for each in fullest.values() if not any(_outdoes(other, each) for other in fullest.values())]
     return [_as_said(each, said) for each in kept[:MAX_MENTIONS]]
+
+
+def _spelled(number: int, said: Sequence[str]) -> str:
+    from aioverlay.language import numerals, terms
+
+    return numerals.spelled(number, languages.get(terms.language_of(" ".join(said))))
 
 
 def _as_said(mention: Mention, said: Sequence[str]) -> Mention:
