@@ -114,8 +114,8 @@ class Conversation:
 
     @property
     def ready(self) -> bool:
-        """Whether there is a session, which there is not while one is being replaced."""
-        return self._sessions.current is not None
+        """Whether there is a session, and it is not waiting to be replaced."""
+        return self._sessions.current is not None and not self._machine.stale
 
     def describe(self) -> str:
         """Exactly what the model is given."""
