@@ -39,7 +39,7 @@ def test_a_spoken_question_gets_a_spoken_answer(tmp_path):
 
 
 def test_all_of_a_long_recording_is_one_turn(tmp_path):
-    things = ["apples", "horses", "rivers", "windows", "trains", "gardens", "pianos", "candles", "bottles", "doctors"]
+    things = ["apples", "horses", "rivers", "windows", "trains", "gardens", "castles", "candles", "bottles", "doctors"]
     middle = [
         np.r_[speech.samples(f"Last year I read a long book about {thing}."), speech.silence(0.5)] for thing in things
     ]

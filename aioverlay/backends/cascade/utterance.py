@@ -12,6 +12,7 @@ from aioverlay.language.languages import ENGLISH
 LONGEST_PAUSE = 12  # frames; Whisper stops early at, or writes into, longer silences
 SENTENCE_PAUSE = 7
 PIECE = int(18 / FRAME_SECONDS)
+FEW_SENTENCES = int(9 / FRAME_SECONDS)  # Of more than this, Whisper may skip one without any sign.
 MIN_VOICED = 4
 SLOWEST_SPEECH = 2.3  # words a second
 TAIL = 3  # frames kept from the last voiced one on
@@ -47,12 +48,18 @@ class Utterance:
 
     async def words(self) -> str:
         """What has been said so far; nothing if it was noise. Cancelling loses no sound."""
-        while len(self._frames) > PIECE:
-            cut = min(range(PIECE // 2, PIECE - 30), key=self._loudness)
+        while cut := self._next_cut():
             self._settled.append(await self._transcribe(self._frames[:cut]))
             del self._frames[:cut]
         self.latest = await self._transcribe(self._frames)
         return " ".join(filter(None, [*self._settled, self.latest]))
+
+    def _next_cut(self) -> int:
+        """Where long speech is divided: at a pause, or else at its quietest. Zero if it is short enough."""
+        pause = max(_pauses(self._frames[:FEW_SENTENCES]), default=0)
+        if len(self._frames) > FEW_SENTENCES and pause > FEW_SENTENCES // 3:
+            return pause
+        return min(range(PIECE // 2, PIECE - 30), key=self._loudness) if len(self._frames) > PIECE else 0
 
     def _loudness(self, at: int) -> float:
         return sum(frame.level + 100 * frame.voiced for frame in self._frames[at - 3 : at + 3])
@@ -63,7 +70,7 @@ class Utterance:
             return ""
         frames = frames[: voiced[-1] + TAIL]
         pcm = b"".join(frame.pcm for frame in frames)
-        pauses = [(before + after) // 2 for before, after in pairwise(voiced) if after - before > SENTENCE_PAUSE]
+        pauses = _pauses(frames)
         hints: dict[str, Any] = {"like": self.latest, "expected": self._expected, "phrases": self._phrases}
         heard = await self._whisper.transcribe(pcm, languages=self._languages, **hints)
         if pauses and not heard.whole:  # On a short window, Whisper may take a pause for the end.
@@ -77,6 +84,12 @@ class Utterance:
             middle = pauses[len(pauses) // 2]
             return f"{await self._transcribe(frames[:middle])} {await self._transcribe(frames[middle:])}".strip()
         return text
+
+
+def _pauses(frames: Sequence[Frame]) -> list[int]:
+    """The middle of each silence that is long enough to part two sentences."""
+    voiced = [at for at, frame in enumerate(frames) if frame.voiced]
+    return [(before + after) // 2 for before, after in pairwise(voiced) if after - before > SENTENCE_PAUSE]
 
 
 def is_invented(heard: Transcription) -> bool:
