@@ -8,6 +8,8 @@ from aioverlay.answering.replies import all_fixed
 
 LOOKBACK = 3000
 REPEATS = 4
+STALE_SENTENCES, SENTENCE_WORDS = 8, 8
+_SENTENCE_END = re.compile(r"(?:\n|[.!?]\s|(?<!\S)\d+\.\s)+")  # A list's numbers are no part of its items.
 _DELIMITER = re.compile(r"\[(?:end of )?page [0-9a-f]{16}\]\n?")
 _UNFINISHED = re.compile(r"\[[a-z0-9 ]{0,28}$")
 _LOOP = re.compile(rf"(.{{20,}}?)\1{{{REPEATS - 1},}}", re.S)
@@ -22,6 +24,20 @@ def is_looping(text: str, source: str) -> bool:
     return len(loop[0]) // len(loop[1]) > REPEATS - 1 + len(lines) - len(set(lines)) or len(loop[0]) > LOOKBACK - 200
 
 
+def is_going_round(text: str, source: str) -> bool:
+    """Whether it ends with a run of long sentences that it has said before, in any order, and `source` has none."""
+    return _stale_runs(text)[-1] >= STALE_SENTENCES > max(_stale_runs(source))
+
+
+def _stale_runs(text: str) -> list[int]:
+    """After each whole sentence, how many in a row have been long repeats."""
+    runs, said = [0], set()
+    for sentence in filter(None, map(str.strip, _SENTENCE_END.split(text)[:-1])):
+        runs.append(runs[-1] + 1 if sentence in said and len(sentence.split()) >= SENTENCE_WORDS else 0)
+        said.add(sentence)
+    return runs
+
+
 async def tidied(pieces: AsyncGenerator[str], source: str = "") -> AsyncGenerator[str]:
     """`source` is the text that the reply is made from. It may have equal rows, and then so may the reply."""
     text = held = ""
@@ -33,7 +49,7 @@ async def tidied(pieces: AsyncGenerator[str], source: str = "") -> AsyncGenerato
             if piece:
                 text += piece
                 yield piece
-            if is_looping(text, source):
+            if is_looping(text, source) or is_going_round(text, source):
                 return
     if held:
         yield held

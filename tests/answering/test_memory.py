@@ -42,6 +42,13 @@ async def test_a_loop_is_ended_but_rows_that_are_really_equal_are_not():
     assert await tidy([*rows, "Total."], source="".join(rows)) == "".join(rows) + "Total."
 
 
+async def test_a_list_that_goes_round_is_ended_unless_its_source_does():
+    points = [f"The harbour board will look again at the {thing} next spring" for thing in "abcdefghijkl"]
+    items = [f"{number + 1}. {points[number * number % 13 % 12]}  " for number in range(60)]
+    assert 8 < (await tidy(items)).count("harbour") < 20
+    assert await tidy(items, source="".join(items)) == "".join(items)
+
+
 async def test_delimiters_are_dropped_and_other_brackets_kept():
     assert await tidy(["[page 0123", "456789abcdef]\n", "See [1", "] and 2**10 [a"]) == "See [1] and 2**10 [a"
 
