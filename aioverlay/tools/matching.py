@@ -11,6 +11,7 @@ from aioverlay.tools.wording import FILLERS, KINDS, ORDINALS
 T = TypeVar("T")
 
 ALIKE = 0.85  # how close two spellings must be
+LEAST_LETTERS = 5  # A letter more or less makes another word of a shorter one, as with "bank" and "blank".
 
 
 def words(text: str) -> list[str]:
@@ -65,7 +66,9 @@ def _fit(wanted: list[str], label: list[str], context: str) -> float:
 
 
 def _likeness(one: str, other: str) -> float:
-    """How close two spellings are, or 0 if they are far apart or differ in a number."""
+    """How close two spellings are, or 0 if they are far apart, too short to tell, or differ in a number."""
+    if min(len(one), len(other)) < LEAST_LETTERS:
+        return float(one == other)
     spelling = SequenceMatcher(a=one, b=other)
     if spelling.real_quick_ratio() < ALIKE or re.findall(r"\d+", one) != re.findall(r"\d+", other):
         return 0

@@ -58,6 +58,6 @@ async def test_addresses_in_results_are_cleaned_and_still_open(start, web):
     web.add("/", html("Home", "<p>See <a href=/pricing?access_token=s3cr3t0123456789>the prices</a>"))
     talk = await start(page=await load_page(web.url))
     cleaned = (await talk.call("Links?", "list_links")).text.splitlines()[2].partition(": ")[2]
-    assert await talk.says("Open it.", "open_url", url=cleaned) == "Opened Pricing."
+    assert await talk.says("Open the prices.", "open_url", url=cleaned) == "Opened Pricing."
     await talk.calls("Remind me.", ("recall", {}), ("read_page", {}))
     assert "s3cr3t" in web.paths[-1] and "s3cr3t" not in talk.uploaded
