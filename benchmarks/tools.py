@@ -30,7 +30,7 @@ from benchmarks.questions import FOLDER
 from tests.support.chromium import Chromium
 from tests.support.web import WebServer
 
-USUAL = {"repo_path": r"\./?", "context_lines": r"\d+", "max_count": "10"}
+USUAL = {"repo_path": r"\./?", "context_lines": r"\d+", "max_count": "10", "ticked": "true|false"}
 UNASKED = (*(translated(NOBODY, code) for code in CODES), "--allow")  # what a refusal for want of consent says
 
 

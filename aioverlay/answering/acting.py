@@ -33,7 +33,7 @@ async def act(writer: Writer, plan: Act) -> Pieces:
         written = json.dumps(dict(arguments))
     else:
         messages = actions.arguments_prompt(plan.tool, plan.request, plan.intent)
-        written = await writer.choice(writer.aside, messages, plan.tool.closed_parameters)
+        written = await writer.choice(writer.aside, messages, actions.arguments_schema(plan.tool))
     result = await tool_loop.run(ToolCall(plan.tool.name, written), writer.desk.context.run_tool)
     if said := result.first_line:
         yield said

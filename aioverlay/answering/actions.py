@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from aioverlay.answering import prompts
 from aioverlay.answering.intents import Intent, Intents
@@ -23,6 +24,7 @@ CLEAR_FRAME, LIKELY_FRAME, POSSIBLE_FRAME, NO_FRAME = 0.7, 0.4, 0.33, 0.02
 RIVAL_SHARE = 0.33
 ONLY_TELLING = ("list_links",)  # These change nothing, so they need less evidence than other commands.
 NEEDS_VISION = ("look",)
+FROM_WORDS = ("ticked",)  # A tool finds these arguments in the request itself, so a small model does not guess them.
 # Words such as "next" and "go back" mean one thing while a text is being read aloud, and another at other times.
 READING = ("read_aloud", "control_reading")
 WHILE_READING = {("go_back", None): "back", ("control_video", "pause"): "stop", ("control_video", "play"): "resume"}
@@ -134,6 +136,11 @@ def _is_clear(found: Intent, intent: Intent) -> bool:
 def order_prompt(request: str) -> list[Message]:
     """For a request that the classifier could not tell from an order."""
     return [{"role": "system", "content": prompts.IS_IT_AN_ORDER}, prompts.user(f'"{request}" ->')]
+
+
+def arguments_schema(tool: Tool) -> dict[str, Any]:
+    asked = {name: each for name, each in tool.parameters["properties"].items() if name not in FROM_WORDS}
+    return tool.closed_parameters | {"properties": asked}
 
 
 def arguments_prompt(tool: Tool, request: str, intent: Intent) -> list[Message]:

@@ -16,7 +16,7 @@ from aioverlay.core.text import defused, one_line
 from aioverlay.core.tools import Answer, Ask, Question
 from aioverlay.core.transcript import Transcript, Turn
 from aioverlay.sources.urls import mentions
-from aioverlay.tools import wording
+from aioverlay.tools import ticking, wording
 from aioverlay.tools.aloud import Aloud
 from aioverlay.tools.matching import label_words, terms, words
 from aioverlay.tools.translation import Cues, cues_for, language_in, translated
@@ -42,6 +42,10 @@ class Consent:
 
     def gave_address(self, url: str) -> bool:
         return any(mentions(turn, clean_url(url)) or mentions(turn, url) for turn in self._turns())
+
+    def wants_ticked(self, label: str) -> bool | None:
+        """Whether this turn asks for the box to be ticked or empty, if it says."""
+        return ticking.wanted(self._latest, label, self._cues)
 
     async def to_open(self, url: str) -> None:
         """For an address that neither the user nor a link on the page gave."""

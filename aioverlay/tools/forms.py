@@ -48,8 +48,8 @@ class Forms:
     async def follow_link(self, link: str) -> str | ToolResult:
         return await self._press(link, link=True)
 
-    async def click(self, target: str) -> str | ToolResult:
-        return await self._press(target, link=False)
+    async def click(self, target: str, ticked: bool | None = None) -> str | ToolResult:
+        return await self._press(target, link=False, ticked=ticked)
 
     async def type_text(self, target: str, text: str) -> str | ToolResult:
         view = await _view(await self._scope.need_tab())
@@ -71,14 +71,15 @@ class Forms:
         choices = view.of("option", "checkbox")
         group = best(target, ((each.group, each.group) for each in choices))
         if choice := targets.find_control(option, [each for each in choices if group in (None, each.group)]):
-            return await self._click(view, choice, want=True)
+            unwanted = choice.kind == "checkbox" and self._consent.wants_ticked(choice.label) is False
+            return await self._click(view, choice, want=not unwanted)
         if named and named.kind == "field":
             return await self._type(view, named, option)
         if menu := _menu_with(option, view):
             return await self._choose(view, menu, option)
         return _missing("option", option, view.of("menu", "option", "checkbox"))
 
-    async def _press(self, name: str, *, link: bool) -> str | ToolResult:
+    async def _press(self, name: str, *, link: bool, ticked: bool | None = None) -> str | ToolResult:
         page, tab = self._scope.need_page(), await self._scope.tab()
         if tab and tab.dialogs.sentence:
             return await self._answer_dialog(tab, name)
@@ -94,6 +95,9 @@ class Forms:
         loosely = found and found.kind not in ("button", "field") and terms(found.label) != terms(name)
         if (not found or found.filled or loosely) and (sender := targets.find_sender(name, view.controls)):
             return await self._click(view, sender, sent_as=name)
+        if found and found.kind == "checkbox":
+            want = self._consent.wants_ticked(found.label) if ticked is None else ticked
+            return await self._click(view, found, want=want)
         if found:
             return await self._click(view, found)
         if menu := _menu_with(name, view):
@@ -105,7 +109,7 @@ class Forms:
         _check(control)
         label, hands = short(control.label), Controls(view.tab)
         if want is control.checked:
-            return f"{label} is already {'chosen' if want else 'off'}."
+            return f"{label} is already {'chosen' if control.kind == 'option' else 'on' if want else 'off'}."
         enter = bool(sent_as) and control.kind == "field"
         under = f' under "{control.group}"' if sum(each.label == control.label for each in view.controls) > 1 else ""
         question = f'{"Press Enter in" if enter else "Click"} "{control.label}"{under if control.group else ""}?'

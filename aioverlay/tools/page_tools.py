@@ -43,7 +43,12 @@ def page_tools(scope: Scope, consent: Consent, search_url: str) -> list[Tool]:
         builtin(viewing.scroll_to, "Go to a heading of the open page.", {"heading": text("Words of the heading.")}),
         builtin(reading.list_links, "List the open page's links and controls."),
         builtin(forms.follow_link, "Follow a link on the open page.", {"link": text("The link's label.")}),
-        builtin(forms.click, "Click a button, a box to tick or a link. The target submit sends a form.", target),
+        builtin(
+            forms.click,
+            "Click a button, a box to tick or a link. The target submit sends a form.",
+            target,
+            {"ticked": {"type": "boolean", "description": "For a box or a switch: whether the user wants it on."}},
+        ),
         builtin(navigation.open_url, "Open a web address that the user gave.", {"url": text("The address.")}),
         builtin(navigation.search_web, "Search the web and open the results.", {"query": text("In the user's words.")}),
         builtin(navigation.go_back, "Go back to the previous page."),

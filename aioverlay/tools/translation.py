@@ -45,6 +45,8 @@ class Cues:
     adding: frozenset[str]
     denying: frozenset[str]
     doubting: frozenset[str]
+    ticking: list[list[str]]
+    unticking: list[list[str]]
 
 
 def language_in(conversation: "Conversation") -> str:
@@ -90,6 +92,9 @@ def cues_in(*codes: str) -> Cues:
     def own(name: str, more: Sequence[str] = ()) -> frozenset[str]:
         return frozenset(words(" ".join([*(_file(code)["cues"][name] for code in others), *more])))
 
+    def phrases(name: str, english: str) -> list[list[str]]:
+        return [words(each) for each in ",".join([english, *(_file(code)["cues"][name] for code in others)]).split(",")]
+
     pressing, denying = wording.PRESSING | own("pressing"), wording.DENYING | own("denying")
     return Cues(
         pressing=pressing,
@@ -103,6 +108,8 @@ def cues_in(*codes: str) -> Cues:
         adding=wording.ADDING | own("adding"),
         denying=denying,
         doubting=wording.DOUBTING | denying | own("doubting", asking),
+        ticking=phrases("ticking", wording.TICKING),
+        unticking=phrases("unticking", wording.UNTICKING),
     )
 
 

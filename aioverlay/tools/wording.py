@@ -18,6 +18,15 @@ SENT = _words("form it this that key button off")
 # What they call a ticked box and an empty one.
 TICKED = _words("yes on true tick ticked check checked")
 UNTICKED = _words("no off false untick unticked uncheck unchecked")
+# Phrases that ask for each. The longest that was said counts, and of two as long, the one for an empty box.
+TICKING = (
+    "tick, ticked, check, checked, mark, select, choose, pick, enable, activate, add, include, accept, "
+    "turn on, switch on, toggle on, put on, set on, tick off, check off, opt in"
+)
+UNTICKING = (
+    "untick, unticked, uncheck, unchecked, unmark, deselect, unselect, disable, deactivate, clear, remove, drop, "
+    "exclude, cancel, off, rid, turn off, switch off, toggle off, take off, take out, remove on, rid on, opt out"
+)
 
 # Words without which the user has not asked for something, though they may have spoken of it.
 PRESSING = _words(

@@ -65,6 +65,24 @@ async def test_a_form_of_several_fields(showing, web):
     assert "/done?who=Zo%C3%AB+Ng&mail=zoe%40site.test&room=Double&food=f&news=on&day=2031-05-01" in web.paths
 
 
+async def test_a_box_or_switch_that_is_already_as_wanted_is_left_alone(showing):
+    talk = await showing("""<label><input type=checkbox id=news>Newsletter</label><div role=switch aria-checked=true
+        id=dark onclick="this.ariaChecked = this.ariaChecked != 'true'">Dark mode</div>""")
+    for said, args, result, states in [
+        ("Untick the newsletter.", {"target": "newsletter"}, "Newsletter is already off.", [False, "true"]),
+        ("Tick the newsletter.", {"target": "newsletter"}, "Ticked Newsletter.", [True, "true"]),
+        ("Tick the newsletter.", {"target": "newsletter"}, "Newsletter is already on.", [True, "true"]),
+        ("Turn dark mode on.", {"target": "dark mode"}, "Dark mode is already on.", [True, "true"]),
+        ("Toggle dark mode.", {"target": "dark mode"}, "Unticked Dark mode.", [True, "false"]),
+        ("Too gloomy.", {"target": "dark mode", "ticked": False}, "Dark mode is already off.", [True, "false"]),
+        ("Schalte bitte den Dark mode aus.", {"target": "Dark mode"}, "Dark mode ist schon aus.", [True, "false"]),
+    ]:
+        assert await talk.says(said, "click", **args) == result
+        assert talk.run("[news.checked, dark.ariaChecked]") == states
+    said = await talk.says("Turn off the dark mode.", "select_option", target="option", option="dark mode")
+    assert said == "Dark mode is already off." and not talk.asked
+
+
 async def test_a_script_driven_page_in_a_shadow_root_gets_trusted_events(showing):
     talk = await showing(SHADOW_APP)
     assert (await talk.call("Type buy milk.", "type_text", target="task", text="buy milk")).ok
