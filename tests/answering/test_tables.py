@@ -219,6 +219,25 @@ def test_a_name_is_looked_for_in_the_column_that_was_asked_about(question, key):
     assert grounded(written, table, question, "", lambda _: 0)["where"] == [f"{key} = 'Elsa'"]
 
 
+@pytest.mark.parametrize(
+    ("question", "earlier", "written", "kept"),
+    [
+        ("And the lamp?", "What does rope cost?", ["item = 'Rope'"], ["item = 'Lamp'"]),
+        ("Which is dearer, rope or lamp?", "", ["price > least"], ["item = 'Lamp'", "item = 'Rope'"]),
+        ("Which rope has units under the least?", "", ["units < least"], ["units < least", "item = 'Rope'"]),
+    ],
+)
+def test_a_value_that_the_query_missed_takes_the_place_of_what_was_not_asked(question, earlier, written, kept):
+    (table,) = tables_of([csv(ORDERS)])[0].values()
+    assert grounded({"select": "price", "where": written}, table, question, earlier, lambda _: 0)["where"] == kept
+
+
+def test_long_names_of_columns_keep_the_words_that_tell_them_apart():
+    header = ",".join(f"Share of the boats that came into the harbour with {catch}" for catch in ("cod", "crab"))
+    (table,) = tables_of([csv(f"{header}\n1,2\n3,4")])[0].values()
+    assert [key.split("_")[-1] for key in table.columns] == ["cod", "crab"]
+
+
 def test_only_a_follow_up_is_given_the_last_exchange():
     assert all(map(leans_back, ["In March?", "And how many were sold in May?", "How many orders did she place?"]))
     assert not leans_back("Which buyer placed the most orders?")

@@ -26,7 +26,7 @@ def leans_back(question: str) -> bool:
 def grounded(
     written: dict[str, Any], table: Table, question: str, earlier: str, likeness: Callable[[str], float]
 ) -> dict[str, Any]:
-    """Without the values that the user neither said nor meant. A total gains those that the question names.
+    """Without the values that the user neither said nor meant. It gains those that the question names.
 
     `likeness` is a value's similarity in meaning to the question. Raises QueryError if no condition is left.
     """
@@ -43,17 +43,34 @@ def grounded(
     conditions = [_placed(condition, table, said) for condition in written.get("where", [])]
     if not (kept := list(filter(is_meant, conditions))) and conditions:
         raise QueryError
-    if written["select"].startswith(SUMMING):
-        used = set(terms(anyascii(" ".join([written["select"], written.get("group_by", ""), *kept])), language))
-        named: dict[str, list[str]] = {}
-        for key, column in table.columns.items():
-            values = {row.cells[column.at] for row in table.rows} if column.kind == "text" else set()
-            for value in sorted(values) if len(values) <= MOST_VALUES and key != written.get("group_by") else ():
-                own = set(terms(anyascii(value), language))
-                if len(value) > CODE_CHARS and own and own <= asked and own.isdisjoint(used):
-                    named.setdefault(value, []).append(key)
-        kept += [f"{keys[0] if len(keys) == 1 else ANY} = '{value}'" for value, keys in named.items()]
+    grouped = written.get("group_by", "")
+    used = set(terms(anyascii(" ".join([written["select"], grouped, *kept])), language))
+    named = _named(table, asked - used, language)
+    if written["select"].startswith(SUMMING) and not earlier:
+        named = {value: keys for value, keys in named.items() if keys != [grouped]}
+    elif named:  # The query has missed what the question is about: it has the last one's value, or invented a test.
+        kept = [condition for condition in kept if not _is_replaced(condition, table, named, asked, language)]
+    kept += [f"{keys[0] if len(keys) == 1 else ANY} = '{value}'" for value, keys in named.items()]
     return written | {"where": kept}
+
+
+def _named(table: Table, said: set[str], language: str) -> dict[str, list[str]]:
+    """The values whose every term was said, each with the columns that have it."""
+    named: dict[str, list[str]] = {}
+    for key, column in table.columns.items():
+        values = {row.cells[column.at] for row in table.rows} if column.kind == "text" else set()
+        for value in sorted(values) if len(values) <= MOST_VALUES else ():
+            if len(value) > CODE_CHARS and (own := set(terms(anyascii(value), language))) and own <= said:
+                named.setdefault(value, []).append(key)
+    return named
+
+
+def _is_replaced(condition: str, table: Table, named: dict[str, list[str]], asked: set[str], language: str) -> bool:
+    """Whether it is on a column whose value is named, or compares two columns, with an operand that was not said."""
+    if not (match := CONDITION.fullmatch(condition)):
+        return False
+    is_rival = match[3] in table.columns or any(match[1] in keys for keys in named.values())
+    return is_rival and not set(terms(anyascii(match[3].replace("_", " ")), language)) <= asked
 
 
 def _placed(condition: str, table: Table, said: set[str]) -> str:

@@ -27,7 +27,8 @@ def result(query: Query) -> tuple[list[str], Sequence[Row]]:
     if query.group:
         measure = next((term for term in (order, select) if term and term.function), None)
         if measure or not order:
-            return lines[: bool(where)] + _by_group(query, query.group, measure or Term("COUNT")), []
+            overall = _summary(select, rows) if select.function == "SUM" and where else []
+            return lines[: bool(where)] + _by_group(query, query.group, measure or Term("COUNT")) + overall, []
     if select.function in ("MIN", "MAX"):
         order, query = select, replace(query, descending=select.function == "MAX")
     elif select.function:
@@ -36,8 +37,10 @@ def result(query: Query) -> tuple[list[str], Sequence[Row]]:
         if table.stacked and len({row.cells[-1] for row in rows}) > 1:
             lines += _by_group(query, lambda row: row.cells[-1], select)
         return lines, rows if len(rows) <= FEW else []
+    if len(rows) == 2 and not order and all(isinstance(select.value(row), Decimal) for row in rows):
+        order = select  # Two figures are likely to be compared, and a small model can get even that wrong.
     if not (order and order.column):
-        return lines + _difference(select, [select.value(row) for row in rows]), rows
+        return lines, rows
     ranked = _ranked([(row, order.value(row)) for row in rows], query.descending)
     tied = sum(value == ranked[0][1] for _, value in ranked)
     end = "highest" if query.descending else "lowest"

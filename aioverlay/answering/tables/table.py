@@ -17,6 +17,7 @@ from aioverlay.core.text import words
 from aioverlay.language import languages
 
 Value = Decimal | str  # A date is its ISO text.
+KEY_CHARS = 40
 SHEET = "sheet"  # the column that tells apart tables which were stacked
 
 
@@ -141,8 +142,13 @@ def _figures(columns: Sequence[Column], row: Row) -> bool:
 
 
 def _keys(names: Sequence[str]) -> list[str]:
+    """A long name loses the words that most others have too, since those do not tell it from them."""
+    spelled = [re.findall(r"[a-z0-9]+", anyascii(name[:300].replace("%", " percent")).lower()) for name in names]
+    shared = Counter(word for name in spelled for word in set(name))
     keys: dict[str, None] = {}
-    for name in names:
-        plain = "_".join(re.findall(r"[a-z0-9]+", anyascii(name.replace("%", " percent")).lower()))[:40] or "name"
+    for name in spelled:
+        while len("_".join(name)) > KEY_CHARS and len(name) > 1:
+            del name[max(range(len(name)), key=lambda at: (shared[name[at]], at))]
+        plain = "_".join(name)[:KEY_CHARS] or "name"
         keys[next(key for key in chain([plain], (f"{plain}_{n}" for n in count(2))) if key not in keys)] = None
     return list(keys)
