@@ -152,7 +152,11 @@ async def _skimmed(desk: Desk, request: str) -> Ask:
 
 def _computed(desk: Desk, intent: Intent, reading: Plan) -> Plan:
     """A question about tables is first tried as a query."""
-    if intent.name in calculator.INTENTS and calculator.applies(desk):
+    # "Add up the sales" may pass for a command that there is no tool for, but it has the table's own words.
+    declined = (
+        isinstance(reading, Say) and intent.name in ACTIONS and desk.material.index.keywords.best(reading.request, 1)
+    )
+    if (intent.name in calculator.INTENTS or declined) and calculator.applies(desk):
         return Compute(reading.request, _with_notes(desk, reading.request, intent), reading)
     return reading
 

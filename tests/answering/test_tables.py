@@ -223,6 +223,9 @@ def test_a_name_is_looked_for_in_the_column_that_was_asked_about(question, key):
     ("question", "earlier", "written", "kept"),
     [
         ("And the lamp?", "What does rope cost?", ["item = 'Rope'"], ["item = 'Lamp'"]),
+        ("And the lamp?", "What does rope cost?", ["item = 'Rope'", "item = 'Lamp'"], ["item = 'Lamp'"]),
+        ("Rope or lamp?", "", ["item = 'Rope'", "buyer != 'Lamp'"], ["item = 'Rope'", "item = 'Lamp'"]),
+        ("What does the lamp cost?", "", ["buyer = 'Nobody'"], ["item = 'Lamp'"]),
         ("Which is dearer, rope or lamp?", "", ["price > least"], ["item = 'Lamp'", "item = 'Rope'"]),
         ("Which rope has units under the least?", "", ["units < least"], ["units < least", "item = 'Rope'"]),
     ],

@@ -41,17 +41,28 @@ def grounded(
         return not said.isdisjoint(terms(anyascii(value), language)) or likeness(value) > RELATED
 
     conditions = [_placed(condition, table, said) for condition in written.get("where", [])]
-    if not (kept := list(filter(is_meant, conditions))) and conditions:
-        raise QueryError
-    grouped = written.get("group_by", "")
+    named = _named(table, asked, language)
+    kept = [each for each in conditions if is_meant(each) and not _is_idle(each, conditions, named)]
+    if earlier:  # A follow-up's own value takes the place of the last question's.
+        kept = [each for each in kept if not _is_replaced(each, table, named, asked, language)]
+    grouped, is_total = written.get("group_by", ""), written["select"].startswith(SUMMING)
     used = set(terms(anyascii(" ".join([written["select"], grouped, *kept])), language))
-    named = _named(table, asked - used, language)
-    if written["select"].startswith(SUMMING) and not earlier:
-        named = {value: keys for value, keys in named.items() if keys != [grouped]}
-    elif named:  # The query has missed what the question is about: it has the last one's value, or invented a test.
-        kept = [condition for condition in kept if not _is_replaced(condition, table, named, asked, language)]
-    kept += [f"{keys[0] if len(keys) == 1 else ANY} = '{value}'" for value, keys in named.items()]
+    missed = _named(table, asked - used, language)
+    if is_total and not earlier:
+        missed = {value: keys for value, keys in missed.items() if keys != [grouped]}
+    elif missed:
+        kept = [each for each in kept if not _is_replaced(each, table, missed, asked, language)]
+    kept += [f"{keys[0] if len(keys) == 1 else ANY} = '{value}'" for value, keys in missed.items()]
+    if conditions and not kept:
+        raise QueryError
     return written | {"where": kept}
+
+
+def _is_idle(condition: str, others: list[str], named: dict[str, list[str]]) -> bool:
+    """Whether it rules out a named value in a column that must equal another anyway. The two are to be compared."""
+    match = CONDITION.fullmatch(condition)
+    keys = named.get(match[3].strip("'"), []) if match and match[2] == "!=" else []
+    return any(each.startswith(f"{key} = ") for each in others for key in keys)
 
 
 def _named(table: Table, said: set[str], language: str) -> dict[str, list[str]]:

@@ -27,6 +27,8 @@ def result(query: Query) -> tuple[list[str], Sequence[Row]]:
     if query.group:
         measure = next((term for term in (order, select) if term and term.function), None)
         if measure or not order:
+            if select.function == "AVG" and not order and len(set(map(query.group, rows))) == len(rows) > FEW:
+                return lines + _summary(select, rows), []  # "Per person", with a row each, is over all of them.
             overall = _summary(select, rows) if select.function == "SUM" and where else []
             return lines[: bool(where)] + _by_group(query, query.group, measure or Term("COUNT")) + overall, []
     if select.function in ("MIN", "MAX"):
