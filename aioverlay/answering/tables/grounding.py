@@ -14,6 +14,7 @@ from aioverlay.language.terms import language_of, terms
 SHORTEST_QUESTION = 5  # words; a shorter one leans on the last
 CODE_CHARS = 3  # A value as short as "F" or "yes" is implied by a question, and seldom named in it.
 RELATED = 0.13  # the least cosine similarity between a question and a value that it means in other words
+WILDCARDS = ("all", "any", "*", "%")
 MOST_VALUES = 500  # of a column, that a question is searched for
 
 
@@ -40,7 +41,7 @@ def grounded(
             return True
         return not said.isdisjoint(terms(anyascii(value), language)) or likeness(value) > RELATED
 
-    conditions = [_placed(condition, table, said) for condition in written.get("where", [])]
+    conditions = [_placed(each, table, said) for each in written.get("where", []) if not _is_wildcard(each, table)]
     named = _named(table, asked, language)
     kept = [each for each in conditions if is_meant(each) and not _is_idle(each, conditions, named)]
     if earlier:  # A follow-up's own value takes the place of the last question's.
@@ -56,6 +57,14 @@ def grounded(
     if conditions and not kept:
         raise QueryError
     return written | {"where": kept}
+
+
+def _is_wildcard(condition: str, table: Table) -> bool:
+    """A model may write `month = 'all'` where it means no condition."""
+    match = CONDITION.fullmatch(condition)
+    if not (match and match[2] == "=" and (value := match[3].strip("'").lower()) in WILDCARDS):
+        return False
+    return not any(cell.lower() == value for row in table.rows for cell in row.cells)
 
 
 def _is_idle(condition: str, others: list[str], named: dict[str, list[str]]) -> bool:
