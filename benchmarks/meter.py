@@ -88,7 +88,7 @@ class Meter:
         def sounds() -> bool:
             """Looks at new tape only, since the assistant needs the CPU."""
             nonlocal searched
-            start, searched = searched, self.rig.now
+            start, searched = searched, max(searched, self.rig.now)  # `position` may be yet to come.
             return self.sounded(start, searched)
 
         if self.wait(sounds, self.patience):
