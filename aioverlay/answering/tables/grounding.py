@@ -48,7 +48,7 @@ def grounded(
         kept = [each for each in kept if not _is_replaced(each, table, named, asked, language)]
     grouped, is_total = written.get("group_by", ""), written["select"].startswith(SUMMING)
     used = set(terms(anyascii(" ".join([written["select"], grouped, *kept])), language))
-    missed = _named(table, asked - used, language)
+    missed = {value: keys for value, keys in named.items() if used.isdisjoint(terms(anyascii(value), language))}
     if is_total and not earlier:
         missed = {value: keys for value, keys in missed.items() if keys != [grouped]}
     elif missed:
