@@ -225,6 +225,7 @@ def test_a_name_is_looked_for_in_the_column_that_was_asked_about(question, key):
         ("And the lamp?", "What does rope cost?", ["item = 'Rope'"], ["item = 'Lamp'"]),
         ("And the lamp?", "What does rope cost?", ["item = 'Rope'", "item = 'Lamp'"], ["item = 'Lamp'"]),
         ("What does everything cost?", "", ["item = 'all'"], []),
+        ("And those that are low?", "What does rope cost?", ["units < least"], ["units < least"]),
         ("Rope or lamp?", "", ["item = 'Rope'", "buyer != 'Lamp'"], ["item = 'Rope'", "item = 'Lamp'"]),
         ("What does the lamp cost?", "", ["buyer = 'Nobody'"], ["item = 'Lamp'"]),
         ("Which is dearer, rope or lamp?", "", ["price > least"], ["item = 'Lamp'", "item = 'Rope'"]),

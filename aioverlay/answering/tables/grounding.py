@@ -44,7 +44,7 @@ def grounded(
     conditions = [_placed(each, table, said) for each in written.get("where", []) if not _is_wildcard(each, table)]
     named = _named(table, asked, language)
     kept = [each for each in conditions if is_meant(each) and not _is_idle(each, conditions, named)]
-    if earlier:  # A follow-up's own value takes the place of the last question's.
+    if earlier and named:  # A follow-up's own value takes the place of the last question's.
         kept = [each for each in kept if not _is_replaced(each, table, named, asked, language)]
     grouped, is_total = written.get("group_by", ""), written["select"].startswith(SUMMING)
     used = set(terms(anyascii(" ".join([written["select"], grouped, *kept])), language))
